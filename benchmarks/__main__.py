@@ -1,0 +1,53 @@
+"""`python -m benchmarks [SUITE]...` prints a Markdown table for each `bench_SUITE.py`."""
+
+import pkgutil
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from .harness import Row
+
+SUITES = [
+    module.name.removeprefix("bench_")
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)])
+    if module.name.startswith("bench_")
+]
+
+
+def amount(value: float, unit: str) -> str:
+    if unit == "s" and value < 1:
+        value, unit = value * 1000, "ms"
+    return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
+
+
+def verdict(row: Row) -> str:
+    if row.within is not None:
+        ratio = row.ours / row.theirs
+        missed = "" if ratio <= row.within else ", **missed**"
+        return f"{ratio:.2f}× as much | at most {row.within:g}×{missed}"
+    ratio = row.theirs / row.ours
+    if row.faster_by is None:
+        return f"{ratio:.2f}× as fast | "
+    missed = "" if ratio >= row.faster_by else ", **missed**"
+    return f"{ratio:.2f}× as fast | at least {row.faster_by:g}×{missed}"
+
+
+@click.command()
+@click.argument("suites", nargs=-1, type=click.Choice(SUITES))
+def main(suites: tuple[str, ...]) -> None:
+    for name in suites or SUITES:
+        suite = import_module(f"benchmarks.bench_{name}")
+        print(f"## {name.capitalize()}\n\n{suite.__doc__}\n")
+        print("| What | Ours | Against | Theirs | Ratio | Target |\n|---|--:|---|--:|---|---|")
+        with tempfile.TemporaryDirectory() as scratch:
+            for row in suite.run(Path(scratch)):
+                ours, theirs = amount(row.ours, row.unit), amount(row.theirs, row.unit)
+                cells = (row.what, ours, row.against, theirs, verdict(row))
+                print(f"| {' | '.join(cells)} |", flush=True)
+        print()
+
+
+if __name__ == "__main__":
+    main()

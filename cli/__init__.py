@@ -1,0 +1,1 @@
+"""The commands: parse, call, print. Heavy imports stay inside each command's function."""

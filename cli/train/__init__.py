@@ -1,0 +1,5 @@
+"""Train, score and run depth-completion networks."""
+
+from ..program import Program
+
+main = Program("panotrain", __name__, __doc__)

@@ -1,0 +1,22 @@
+"""Train, score and run depth-completion networks on panosynth caches."""
+
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from panosynth.lazy import lazy_attributes
+
+if find_spec("torch") is None:
+    raise ModuleNotFoundError(
+        'panotrain needs PyTorch. In the panosynth checkout, run: pip install ".[train]"',
+        name="torch",
+    )
+
+if TYPE_CHECKING:
+    from .completion import load
+    from .dataset import CacheDataset
+    from .training import fit
+
+__all__ = ["CacheDataset", "fit", "load"]
+__getattr__ = lazy_attributes(
+    __name__, {"CacheDataset": ".dataset", "fit": ".training", "load": ".completion"}
+)
