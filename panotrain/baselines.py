@@ -1,0 +1,49 @@
+"""Interpolation that needs no training, continuous across a panorama's seam.
+
+Each baseline takes H×W float32 depth with at least one positive pixel, 0 elsewhere, and returns a
+new, dense map. Distances are measured in pixels.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+Baseline = Callable[[np.ndarray, bool], np.ndarray]
+
+
+def nearest(sparse: np.ndarray, wraps: bool) -> np.ndarray:
+    """Each pixel takes the value of the closest measurement."""
+    from .baselines_raster import fill_from_nearest
+
+    dense = sparse.copy()
+    fill_from_nearest(sparse, dense, sparse.shape[1] // 2 if wraps else 0)
+    return dense
+
+
+def linear(sparse: np.ndarray, wraps: bool) -> np.ndarray:
+    """Linear over the measurements' Delaunay triangles, and `nearest` outside them."""
+    from .baselines_delaunay import triangulate
+    from .baselines_raster import fill_from_nearest, hole_borders, paint_triangles
+
+    width = sparse.shape[1]
+    rows, columns = np.nonzero(hole_borders(sparse))
+    if not len(rows):
+        return sparse.copy()
+    # Repeat only a margin beyond the seam, and widen it until it holds all that could matter.
+    margin = -(-width // 16) if wraps else 0
+    while True:
+        left, right = columns >= width - margin, columns < margin
+        x = np.concatenate([columns, columns[left] - width, columns[right] + width])
+        y = np.concatenate([rows, rows[left], rows[right]])
+        dense = sparse.copy()
+        reach = paint_triangles(triangulate(x, y), x, y, sparse, dense)
+        top, bottom = rows[0], rows[-1]
+        settled = reach <= margin and (top == bottom or dense[top : bottom + 1].all())
+        if settled or margin in (0, width):
+            break
+        margin = min(4 * margin, width)
+    fill_from_nearest(sparse, dense, width // 2 if wraps else 0)
+    return dense
+
+
+BASELINES: dict[str, Baseline] = {"nearest": nearest, "linear": linear}

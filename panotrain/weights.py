@@ -1,0 +1,142 @@
+"""Weights files: safetensors, with all that is needed to rebuild the network in the header.
+
+The header has one metadata entry, `panotrain`: a JSON object with `format_version`, `network`
+(a `NetworkSpec`) and `provenance`. Nothing in the file can name code to run.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+
+from panosynth.config import validate
+from panosynth.errors import UserError
+from panosynth.files import replacing
+
+from .baselines import BASELINES
+from .networks import NETWORKS, build_network
+from .networks.base import Network, NetworkSpec
+
+FORMAT_VERSION = 1
+WEIGHTS_FILE = "model.safetensors"
+BUNDLED = Path(__file__).with_name("bundled")
+_HEADER_KEY = "panotrain"
+
+
+@dataclass(frozen=True)
+class Weights:
+    path: Path
+    spec: NetworkSpec
+    provenance: dict[str, Any]
+    """How the weights were made. `scenes` lists every scene that they were trained on."""
+    state: dict[str, Tensor]
+
+    def load_into(self, network: Network) -> Network:
+        """Copy the tensors into `network`, which keeps its own precision."""
+        own = network.state_dict()
+        wrong = sorted(
+            name
+            for name in own.keys() | self.state.keys()
+            if name not in own
+            or name not in self.state
+            or own[name].shape != self.state[name].shape
+        )
+        if wrong:
+            raise UserError(
+                f"{self.path} does not fit this network: {len(wrong)} tensors differ in name or "
+                f"shape, such as {wrong[0]}. It was saved from {self.spec.name} of width "
+                f"{self.spec.width:g} at {self.spec.size[0]}×{self.spec.size[1]}."
+            )
+        network.load_state_dict(self.state)
+        return network
+
+    def network(self) -> Network:
+        """The network that these weights were saved from, on the CPU and in evaluation mode."""
+        if self.spec.name not in NETWORKS:
+            raise UserError(
+                f"{self.path} holds a network named {self.spec.name!r}, which is not built in. "
+                "Load it in Python: panotrain.load(path, module=YourModule())."
+            )
+        # Loading must not disturb the random numbers of the program that asked for it.
+        with torch.random.fork_rng(devices=[]):
+            return self.load_into(build_network(self.spec)).eval()
+
+
+def save_weights(
+    path: Path,
+    network: Network,
+    provenance: Mapping[str, Any],
+    state: Mapping[str, Tensor] | None = None,
+) -> None:
+    """Write `state`, by default the network's own, whole or not at all. Dtypes are kept."""
+    state = network.state_dict() if state is None else state
+    # Copies, because safetensors refuses tensors that share memory.
+    tensors = {
+        name: tensor.detach().to("cpu", memory_format=torch.contiguous_format, copy=True)
+        for name, tensor in state.items()
+    }
+    header = {
+        "format_version": FORMAT_VERSION,
+        "network": network.spec.model_dump(mode="json"),
+        "provenance": dict(provenance),
+    }
+    with replacing(Path(path)) as temporary:
+        save_file(tensors, temporary, {_HEADER_KEY: json.dumps(header, sort_keys=True)})
+
+
+def find_weights(model: str | Path) -> Path:
+    """The file of a bundled name, a run folder or a weights file. A `Path` is never a name."""
+    bundled = {file.stem: file for file in sorted(BUNDLED.glob("*.safetensors"))}
+    if isinstance(model, str) and model in bundled:
+        return bundled[model]
+    path = Path(model)
+    if path.is_file():
+        return path
+    if (path / WEIGHTS_FILE).is_file():
+        return path / WEIGHTS_FILE
+    if path.is_dir():
+        raise UserError(
+            f"{path} holds no {WEIGHTS_FILE}. Give the folder that `panotrain fit` wrote; "
+            "if that run was stopped, repeat its command to finish it."
+        )
+    if model in NETWORKS:
+        raise UserError(
+            f"{model} comes without weights. Train it with `panotrain fit --model {model}`, "
+            "then give the run's folder."
+        )
+    raise UserError(
+        f"There is no model at {path}. Give a run folder, a weights file or one of: "
+        f"{', '.join([*bundled, *BASELINES])}."
+    )
+
+
+def read_weights(model: str | Path) -> Weights:
+    path = find_weights(model)
+    try:
+        with safe_open(path, framework="pt") as file:
+            header = json.loads((file.metadata() or {})[_HEADER_KEY])
+            version = int(header["format_version"])
+            if version <= FORMAT_VERSION:
+                spec, provenance = header["network"], dict(header["provenance"])
+                state = file.get_tensors()
+    except (SafetensorError, KeyError, TypeError, ValueError):
+        raise UserError(
+            f"{path} is not a panotrain weights file, or was cut short. "
+            f"Give the {WEIGHTS_FILE} that `panotrain fit` wrote, or copy it again."
+        ) from None
+    if version > FORMAT_VERSION:
+        raise UserError(
+            f"{path} has weights format {version}, and this release reads up to "
+            f"{FORMAT_VERSION}. Upgrade panosynth."
+        )
+    return Weights(path, validate(NetworkSpec, spec, path), provenance, state)
+
+
+def load_network(model: str | Path) -> Network:
+    return read_weights(model).network()
