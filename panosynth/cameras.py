@@ -33,7 +33,7 @@ class Camera:
         if width != 2 * height:
             raise UserError(
                 f"A panorama is twice as wide as it is high, but this is {width}×{height}. "
-                "For a pinhole frame, give its intrinsics."
+                "For a pinhole frame, give its intrinsics (--intrinsics, or camera= in Python)."
             )
         return cls(width, height)
 
@@ -61,6 +61,22 @@ class Camera:
     def points(self, depth: np.ndarray) -> np.ndarray:
         """H×W depth in metres to H×W×3 points, with the camera at the origin."""
         return self.rays() * depth[..., None]
+
+    def pixels(self, points: np.ndarray) -> np.ndarray:
+        """The flat indices of the pixels that see N×3 `points`, without those out of view."""
+        x, y, z = points.T
+        if self.intrinsics is None:
+            across = np.arctan2(x, z) / (2 * np.pi) + 0.5
+            down = np.arctan2(y, np.hypot(x, z)) / np.pi + 0.5
+            columns = np.floor(across * self.width) % self.width
+            rows = np.minimum(np.floor(down * self.height), self.height - 1)
+        else:
+            fx, fy, cx, cy = self.intrinsics
+            ahead = z > 0
+            columns = np.floor(x[ahead] / z[ahead] * fx + cx + 0.5)
+            rows = np.floor(y[ahead] / z[ahead] * fy + cy + 0.5)
+        seen = (columns >= 0) & (columns < self.width) & (rows >= 0) & (rows < self.height)
+        return rows[seen].astype(np.int64) * self.width + columns[seen].astype(np.int64)
 
     def latitudes(self) -> np.ndarray:
         """A panorama's H row centres in radians, from nearly +π/2 (up) to nearly -π/2."""
@@ -98,18 +114,23 @@ class Camera:
         return replace(self, intrinsics=mirrored)
 
 
+def directions(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
+    """Unit float32 vectors along a new last axis, for angles in radians that broadcast."""
+    vectors = np.empty((*np.broadcast(latitude, longitude).shape, 3), np.float32)
+    vectors[..., 0] = np.cos(latitude) * np.sin(longitude)
+    vectors[..., 1] = -np.sin(latitude)
+    vectors[..., 2] = np.cos(latitude) * np.cos(longitude)
+    return vectors
+
+
 @lru_cache(maxsize=4)
 def _rays(camera: Camera) -> np.ndarray:
-    rays = np.empty((camera.height, camera.width, 3), np.float32)
     if camera.intrinsics is None:
-        latitude, longitude = camera.latitudes()[:, None], camera.longitudes()
-        rays[..., 0] = np.cos(latitude) * np.sin(longitude)
-        rays[..., 1] = -np.sin(latitude)
-        rays[..., 2] = np.cos(latitude) * np.cos(longitude)
+        rays = directions(camera.latitudes()[:, None], camera.longitudes())
     else:
         fx, fy, cx, cy = camera.intrinsics
+        rays = np.ones((camera.height, camera.width, 3), np.float32)
         rays[..., 0] = (np.arange(camera.width) - cx) / fx
         rays[..., 1] = (np.arange(camera.height)[:, None] - cy) / fy
-        rays[..., 2] = 1
     rays.flags.writeable = False
     return rays

@@ -1,0 +1,133 @@
+"""Patterns that imitate real sensors."""
+
+from functools import lru_cache
+from statistics import NormalDist
+from typing import Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from ..cameras import Camera, directions
+from .step import Sampled, Step, keep_pixels, valid
+
+
+class Lidar(Step):
+    """A spinning LiDAR at the camera. Angles are in degrees."""
+
+    beams: int = Field(32, ge=1, le=1024)
+    fov: float = Field(90, gt=0, le=180)
+    """From the lowest beam to the highest."""
+    tilt: float = Field(0, ge=-90, le=90)
+    """The elevation of the middle of the beams."""
+    step: float = Field(1, ge=0.02, le=180)
+    """Between two returns of one beam."""
+
+    @model_validator(mode="after")
+    def _within_the_poles(self) -> Self:
+        if abs(self.tilt) + self.fov / 2 > 90:
+            raise ValueError("beams would pass a pole; lower fov or tilt")
+        return self
+
+    def apply(self, depth: np.ndarray, camera: Camera, seed: int) -> Sampled:
+        return Sampled(keep_pixels(depth, _returns(self, camera)))
+
+
+@lru_cache(maxsize=16)
+def _returns(lidar: Lidar, camera: Camera) -> np.ndarray:
+    spacing = lidar.fov / max(lidar.beams - 1, 1)
+    elevations = lidar.tilt + spacing * (np.arange(lidar.beams) - (lidar.beams - 1) / 2)
+    azimuths = np.arange(-180 + lidar.step / 2, 180, lidar.step)
+    beams = [
+        camera.pixels(directions(elevation, np.radians(azimuths)))
+        for elevation in np.radians(elevations)
+    ]
+    return np.unique(np.concatenate(beams))
+
+
+class Holes(Step):
+    """What a tripod scanner misses."""
+
+    order = 0
+
+    poles: float = Field(25, ge=0, lt=90)
+    """Degrees lost around each pole of a panorama."""
+    range: float = Field(10, gt=0)
+    """Metres beyond which nothing returns."""
+    glossy: float = Field(0.02, ge=0, lt=1)
+    """The mean share of the image lost in patches."""
+    edges: float = Field(0.5, ge=0, le=1)
+    """The mean share of depth edges lost."""
+
+    def apply(self, depth: np.ndarray, camera: Camera, seed: int) -> Sampled:
+        random = np.random.default_rng(seed)
+        kept = (depth > 0) & (depth <= self.range)
+        kept &= ~_patches(random, camera, self.glossy, cells=12)
+        kept &= ~(_depth_edges(depth, camera) & _patches(random, camera, self.edges, cells=32))
+        if camera.panoramic:
+            kept[np.abs(np.degrees(camera.latitudes())) > 90 - self.poles] = False
+        return Sampled(np.where(kept, depth, np.float32(0)))
+
+
+def _patches(random: np.random.Generator, camera: Camera, share: float, cells: int) -> np.ndarray:
+    """Ragged blobs, about `cells` to the image's height, that cover `share` of it on average."""
+    import cv2
+
+    if share in (0, 1):
+        return np.full((camera.height, camera.width), bool(share))
+    # White noise is shaped in the Fourier domain, so the field has no seam and a known variance.
+    rows = 4 * cells
+    columns = max(1, round(rows * camera.width / camera.height))
+    frequency = np.hypot(np.fft.fftfreq(rows)[:, None], np.fft.fftfreq(columns)) * rows / cells
+    gain = 1 / (1 + (3 * frequency) ** 2)
+    gain /= np.sqrt(np.mean(gain**2))
+    spectrum = np.fft.rfft2(random.standard_normal((rows, columns), np.float32))
+    field = np.fft.irfft2(spectrum * gain[:, : columns // 2 + 1], (rows, columns))
+    size = (camera.width, camera.height)
+    return cv2.resize(field.astype(np.float32), size) < NormalDist().inv_cdf(share)
+
+
+def _depth_edges(depth: np.ndarray, camera: Camera) -> np.ndarray:
+    """Both sides of every jump of more than a tenth between valid neighbours."""
+
+    def jumps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        near = np.minimum(first, second)
+        return (np.maximum(first, second) > 1.1 * near) & (near > 0)
+
+    across = jumps(depth, np.roll(depth, -1, axis=1))
+    across[:, -1] &= camera.panoramic
+    edges = across | np.roll(across, 1, axis=1)
+    down = jumps(depth[:-1], depth[1:])
+    edges[:-1] |= down
+    edges[1:] |= down
+    return edges
+
+
+class Lowres(Step):
+    """A coarser sensor: the middle pixel of each square, for super-resolution."""
+
+    factor: int = Field(4, ge=2, le=256)
+
+    def apply(self, depth: np.ndarray, camera: Camera, seed: int) -> Sampled:
+        middles = (slice(self.factor // 2, None, self.factor),) * 2
+        sparse = np.zeros(depth.shape, np.float32)
+        sparse[middles] = np.where(valid(depth[middles]), depth[middles], 0)
+        return Sampled(sparse)
+
+
+class Noise(Step):
+    """Errors with a deviation of `sigma * depth ** power` metres, for denoising."""
+
+    order = 2
+
+    sigma: float = Field(0.01, gt=0, le=1)
+    power: float = Field(1, ge=0, le=2)
+
+    def apply(self, depth: np.ndarray, camera: Camera, seed: int) -> Sampled:
+        pixels = np.flatnonzero(valid(depth))
+        values = depth.ravel()[pixels]
+        errors = np.random.default_rng(seed).standard_normal(len(pixels), np.float32)
+        errors *= self.sigma * values**self.power
+        noisy = np.zeros(depth.shape, np.float32)
+        # A point must not vanish, or turn up behind the sensor.
+        noisy.ravel()[pixels] = np.maximum(values + errors, values / 10)
+        return Sampled(noisy)
