@@ -88,7 +88,7 @@ def _insert_all(x: np.ndarray, y: np.ndarray) -> np.ndarray:
         waiting = 3
         while waiting:
             waiting -= 1
-            edge = suspects[waiting]
+            edge = np.int64(suspects[waiting])
             twin = twins[edge]
             if twin < 0:
                 continue
