@@ -1,0 +1,105 @@
+"""GuideNet (Tang et al., 2020): colour features generate the filters of a depth encoder."""
+
+import math
+from itertools import pairwise
+from typing import ClassVar
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from .backbone import Backbone, Frames, Standardise
+from .base import NetworkSpec
+from .blocks import Conv, FloatConv, Normed, UpConv, basic_block, stage
+from .guided_filter import guided_filter
+from .precision import as_features
+
+WIDTHS = (32, 64, 128, 256, 256, 256)
+COLOUR_MEAN = [level / 255 for level in (91.0, 96.2, 94.3)]
+COLOUR_DEVIATION = [level / 255 for level in (79.2, 80.5, 82.1)]
+
+
+class GuidedModule(nn.Module):
+    """Filters depth features for each pixel and channel, then mixes channels for each image."""
+
+    def __init__(self, channels: int, kernel: int) -> None:
+        super().__init__()
+        self.spatial_hidden = Conv(2 * channels, channels, bias=True)
+        self.spatial_filters = Conv(channels, 9 * channels, kernel, bias=True)
+        self.channel_hidden = Conv(2 * channels, channels, bias=True)
+        self.channel_matrix = nn.Linear(channels, channels**2)
+        self.spatial_norm = nn.BatchNorm2d(channels)
+        self.channel_norm = nn.BatchNorm2d(channels)
+        self.finish = Normed(Conv(channels, channels))
+
+    def forward(self, depth: Tensor, guidance: Tensor, wraps: bool) -> Tensor:
+        batch, channels, height, width = depth.shape
+        both = torch.cat([depth, guidance], dim=1)
+        filters = self.spatial_filters(F.relu_(self.spatial_hidden(both, wraps)), wraps)
+        summary = F.adaptive_avg_pool2d(F.relu_(self.channel_hidden(both, wraps)), 1).flatten(1)
+        matrices = self.channel_matrix(summary).view(batch, channels, channels)
+
+        depth = F.relu_(self.spatial_norm(guided_filter(depth, filters, wraps)))
+        pixels = depth.permute(0, 2, 3, 1).reshape(batch, height * width, channels)
+        mixed = torch.bmm(pixels, matrices).view(batch, height, width, channels).permute(0, 3, 1, 2)
+        return self.finish(F.relu_(self.channel_norm(mixed)), wraps)
+
+
+class GuideNet(Backbone):
+    description = "Colour generates per-pixel filters for depth; M3PT's main backbone"
+    generator_kernel: ClassVar[int] = 3
+
+    def __init__(self, spec: NetworkSpec) -> None:
+        super().__init__(spec)
+        widths = [self.channels(count) for count in WIDTHS]
+        steps = list(pairwise(widths))
+        self.standardise = Standardise(COLOUR_MEAN, COLOUR_DEVIATION)
+        self.colour_stem = Normed(Conv(3, widths[0], 5))
+        self.colour_down = nn.ModuleList(stage(fine, coarse) for fine, coarse in steps)
+        self.colour_up = nn.ModuleList(Normed(UpConv(coarse, fine)) for fine, coarse in steps[1:])
+        # With no depth to read, this branch would carry only zeros, so it reads colour instead.
+        self.depth_stem = FloatConv(3 if spec.colour_only else 1, widths[0], 5, bias=True)
+        self.depth_down = nn.ModuleList(stage(fine, coarse) for fine, coarse in steps)
+        self.guides = nn.ModuleList(GuidedModule(c, self.generator_kernel) for c in widths[1:-1])
+        self.depth_up = nn.ModuleList(Normed(UpConv(coarse, fine)) for fine, coarse in steps)
+        self.refine = basic_block(widths[0], widths[0], activation=None)
+        self.head = FloatConv(widths[0], 1, bias=True)
+        self.apply(_initialise)
+
+    def estimate(self, frames: Frames) -> Tensor:
+        rgb, wraps = self.standardise(frames.rgb), frames.wraps
+        guidance = self._guidance(rgb, wraps)
+        depth = self.depth_stem(rgb if self.spec.colour_only else frames.sparse, wraps)
+        skips = [F.relu_(as_features(depth))]
+        for level, guide in enumerate(self.guides):
+            skips.append(guide(self.depth_down[level](skips[-1], wraps), guidance[level], wraps))
+        features = self.depth_down[-1](skips[-1], wraps) + guidance[-1]
+        for up in reversed(self.depth_up):
+            features = up(features, wraps) + skips.pop()
+        return self.head(self.refine(features, wraps), wraps)
+
+    def _guidance(self, rgb: Tensor, wraps: bool) -> list[Tensor]:
+        """The colour decoder's sums at 1/2 to 1/16, then the encoder's map at 1/32."""
+        features, maps = self.colour_stem(rgb, wraps), []
+        for down in self.colour_down:
+            features = down(features, wraps)
+            maps.append(features)
+        for level in reversed(range(len(self.colour_up))):
+            maps[level] = maps[level] + self.colour_up[level](maps[level + 1], wraps)
+        return maps
+
+    def pixel_loss(self, prediction: Tensor, target: Tensor) -> Tensor:
+        return (prediction - target).square()
+
+
+class SmallGuideNet(GuideNet):
+    description = "GuideNet whose filters come from 1×1 convolutions"
+    generator_kernel = 1
+
+
+def _initialise(module: nn.Module) -> None:
+    if isinstance(module, Conv | nn.Linear) and not module.weight.is_meta:
+        deviation = math.sqrt(2.6 / module.weight[0].numel())
+        nn.init.trunc_normal_(module.weight, std=deviation, a=-2 * deviation, b=2 * deviation)
+        if module.bias is not None:
+            nn.init.zeros_(module.bias)
