@@ -1,0 +1,78 @@
+"""Which device to compute on, in what precision, and how much memory it offers."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+import torch
+from torch import nn
+
+from panosynth.errors import UserError
+
+from .distributed import launch
+
+Module = TypeVar("Module", bound=nn.Module)
+
+
+def choose_device(name: str | torch.device | None = None) -> torch.device:
+    """`cpu`, `cuda` or `cuda:N`. None or `auto` is this rank's GPU if there is one, else the CPU."""
+    text = str(name or "auto").lower()
+    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", text):
+        raise UserError(f"Unknown device {name!r}. Choose from: auto, cpu, cuda, cuda:N.")
+    if text == "cpu" or (text == "auto" and not torch.cuda.is_available()):
+        return torch.device("cpu")
+    count = torch.cuda.device_count()
+    # A launcher may show each rank all of the node's GPUs, or only its own.
+    index = int(text[5:]) if ":" in text else launch().local_rank % max(count, 1)
+    if index >= count:
+        raise UserError(
+            f"Device {text!r} is not available: PyTorch {torch.__version__} sees {count} GPUs. "
+            "Choose the device cpu, or check the driver and CUDA_VISIBLE_DEVICES."
+        )
+    return torch.device("cuda", index)
+
+
+def has_bf16(device: torch.device) -> bool:
+    """Whether the hardware computes in bf16 itself. Emulating it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device)[0] >= 8
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def autocast(device: torch.device, precision: str = "auto") -> torch.autocast:
+    """The context for a forward pass. `precision` is `auto`, `bf16` or `float32`."""
+    enabled = has_bf16(device) if precision == "auto" else precision == "bf16"
+    return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
+
+
+def place(module: Module, device: torch.device) -> Module:
+    """Move `module` to `device`, with its 2D filters channels-last."""
+    module.to(device)
+    # Module.to(memory_format=...) would fail on the filters of 3D convolutions.
+    for parameter in module.parameters():
+        if parameter.dim() == 4:
+            parameter.data = parameter.data.to(memory_format=torch.channels_last)
+    return module
+
+
+def usable_memory(device: torch.device, ranks_on_node: int = 1) -> int:
+    """The bytes that one rank may plan to fill."""
+    if device.type == "cuda":
+        return int(0.9 * (torch.cuda.mem_get_info(device)[0] + torch.cuda.memory_reserved(device)))
+    # A share of the total, because what is free now would differ when a run resumes.
+    return min(_memory_limits()) // 2 // ranks_on_node
+
+
+def _memory_limits() -> list[int]:
+    """The machine's memory, and each cap that a container or job scheduler puts on it."""
+    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    with suppress(OSError):
+        for line in Path("/proc/self/cgroup").read_text().splitlines():
+            group = Path(line.split(":", 2)[2].lstrip("/"))
+            for level in (group, *group.parents):
+                for file in (f"{level}/memory.max", f"memory/{level}/memory.limit_in_bytes"):
+                    with suppress(OSError, ValueError):
+                        limits.append(int(Path("/sys/fs/cgroup", file).read_text()))
+    return limits
