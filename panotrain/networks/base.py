@@ -31,6 +31,8 @@ class Network(nn.Module):
 
     description: ClassVar[str] = ""
     """One line for `panotrain models`."""
+    scale_equivariant: ClassVar[bool] = False
+    """Scaling the sparse depth scales the output alike, so depth may be in any unit."""
 
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__()
