@@ -34,6 +34,13 @@ NETWORKS = _Registry(
     {
         "guidenet": "guidenet:GuideNet",
         "guidenet-small": "guidenet:SmallGuideNet",
+        "unifuse": "unifuse:UniFuse",
+        "hohonet-resnet": "hohonet:ResNetHoHoNet",
+        "hohonet-hardnet": "hohonet:HarDNetHoHoNet",
+        "enet": "enet:ENet",
+        "penet": "penet:PENet",
+        "tpvd": "tpvd:TPVD",
+        "panofill": "panofill:PanoFill",
     }
 )
 

@@ -1,0 +1,84 @@
+"""PENet (Hu et al., 2021): ENet, then a dilated and a plain pass of spatial propagation."""
+
+import torch
+from torch import Tensor, nn
+
+from .backbone import Frames
+from .base import NetworkSpec
+from .blocks import FloatConv, Normed
+from .enet import Branches, ENet
+from .propagation import arriving_weights, window_sum
+from .resample import double, halve_sparse
+
+KERNELS = (3, 5, 7)
+STEPS = 6
+
+
+class PropagationPass(nn.Module):
+    """Propagates at full scale, under weights from features at full scale or, if `dilated`, half."""
+
+    def __init__(self, inputs: int, dilated: bool) -> None:
+        super().__init__()
+        self.dilated = dilated
+        # The five heads as one convolution: affinities for each kernel, their mix, and the gate.
+        self.splits = [*(kernel**2 - 1 for kernel in KERNELS), len(KERNELS), 1]
+        self.heads = Normed(FloatConv(inputs, sum(self.splits)), None)
+
+    def forward(self, start: Tensor, features: Tensor, sparse: Tensor, wraps: bool) -> Tensor:
+        def to_full_scale(image: Tensor) -> Tensor:
+            return double(image) if self.dilated else image
+
+        *affinities, mix, gate = self.heads(features, wraps).contiguous().split(self.splits, dim=1)
+        measured = to_full_scale(halve_sparse(sparse) if self.dilated else sparse)
+        gate = to_full_scale(gate.sigmoid()) * (measured > 0)
+        free, results = 1 - gate, []
+        for kernel, sent in zip(KERNELS, affinities, strict=True):
+            weights, own = map(to_full_scale, arriving_weights(sent, kernel, wraps))
+            anchor, depth = gate * measured + free * own * start, start
+            for _ in range(STEPS):
+                depth = anchor + free * window_sum(depth, weights, kernel, 1 + self.dilated, wraps)
+            results.append(depth)
+        mix = to_full_scale(mix.softmax(dim=1))
+        return (mix * torch.cat(results, dim=1)).sum(dim=1, keepdim=True)
+
+
+class PENet(ENet):
+    description = "ENet, refined by two passes of spatial propagation; trains in three phases"
+    propagates: Tensor
+
+    def __init__(self, spec: NetworkSpec) -> None:
+        super().__init__(spec)
+        self.passes = nn.ModuleList(
+            PropagationPass(2 * self.widths[level], dilated=level == 1) for level in (1, 0)
+        )
+        # Saved with the weights: those of the first phase have no trained propagation to apply.
+        self.register_buffer("propagates", torch.tensor(True))
+
+    def finish(self, branches: Branches, frames: Frames) -> Tensor:
+        depth = branches.blend
+        for level, propagate in zip((1, 0), self.passes, strict=True):
+            features = torch.cat([branches.colour_sums[level], branches.depth_ups[level]], dim=1)
+            depth = propagate(depth, features, frames.sparse, frames.wraps)
+        # Not a branch: DDP needs every parameter to get a gradient in every phase.
+        return torch.where(self.propagates, depth, branches.blend)
+
+    def begin_epoch(self, epoch: int, epochs: int) -> dict[str, float]:
+        """ENet for half of the epochs, the propagation alone for a tenth, then everything.
+
+        A stage too short for three phases trains everything at the full rate.
+        """
+        super().begin_epoch(epoch, epochs)
+        frozen_from = epochs // 2
+        joint_from = frozen_from + max(1, epochs // 10)
+        phased = joint_from < epochs
+        self.propagates.fill_(not phased or epoch >= frozen_from)
+        if not phased:
+            return {}
+        if epoch < frozen_from:
+            return {"passes": 0.0}
+        self.branch_weight = 0.0
+        if epoch >= joint_from:
+            return {"colour": 0.1, "depth": 0.1}
+        self.colour.eval()
+        self.depth.eval()
+        return {"colour": 0.0, "depth": 0.0}

@@ -1,0 +1,155 @@
+"""The parts of the network after TPVD: hourglasses, 2D-3D-2D fusion and geometric propagation."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from .blocks import Chain, Conv, FloatConv, Normed, Stem, UpConv, basic_block, max_pool, stage
+from .precision import as_features
+from .propagation import offset_mean
+from .views import Cloud, SphericalConv
+
+DEEPEST_DROP = 0.1
+"""Stochastic depth rises linearly to this chance of skipping a block."""
+STEPS = 6
+NEIGHBOURS = 5
+
+
+class Views(NamedTuple):
+    """One map for each view. Only the front and top ones have a seam."""
+
+    front: Tensor
+    top: Tensor
+    side: Tensor
+
+
+def seams(wraps: bool) -> tuple[bool, bool, bool]:
+    return wraps, wraps, False
+
+
+def zeroed(conv: Conv) -> Conv:
+    """Make a residual layer start as no change at all."""
+    for parameter in conv.parameters():
+        nn.init.zeros_(parameter)
+    return conv
+
+
+class Hourglass(nn.Module):
+    """One view's encoder and decoder. Lists run from fine to coarse."""
+
+    def __init__(self, inputs: int, widths: Sequence[int]) -> None:
+        super().__init__()
+        drops = [DEEPEST_DROP * (level + 1) / len(widths) for level in range(len(widths))]
+        first = Chain([Stem(inputs, widths[0], 3), stage(widths[0], widths[0], 1, drops[0])])
+        steps = list(pairwise(widths))
+        others = [stage(*step, drop=drop) for step, drop in zip(steps, drops[1:], strict=True)]
+        self.down = nn.ModuleList([first, *others])
+        self.up = nn.ModuleList(Normed(UpConv(coarse, fine)) for fine, coarse in steps)
+        self.refine = nn.ModuleList(basic_block(fine, fine) for fine, _ in steps)
+
+    def encode(self, image: Tensor, wraps: bool) -> list[Tensor]:
+        maps = []
+        for down in self.down:
+            image = down(image, wraps)
+            maps.append(image)
+        return maps
+
+    def decode(self, level: int, coarse: Tensor, skip: Tensor, wraps: bool) -> Tensor:
+        return self.refine[level](self.up[level](coarse, wraps) + skip, wraps)
+
+
+class Fusion(nn.Module):
+    """Lifts three views' features to points, convolves them in 3D, and adds them back."""
+
+    def __init__(self, widths: Sequence[int], channels: int) -> None:
+        super().__init__()
+        self.reduce = nn.ModuleList(Conv(width, channels, 1) for width in widths)
+        self.of_features = Conv(3 * channels, channels, 1, bias=True)
+        self.of_position = FloatConv(3, channels, 1)
+        self.mix = Normed(Conv(channels, channels, 1))
+        self.spherical = SphericalConv(channels)
+        self.spherical_norm = nn.BatchNorm2d(channels)
+        self.expand = nn.ModuleList(zeroed(Conv(channels, width)) for width in widths)
+
+    def forward(self, views: Views, cloud: Cloud, points: Tensor, wraps: bool) -> Views:
+        front, top, side = (reduce(view) for reduce, view in zip(self.reduce, views, strict=True))
+        lifted = torch.cat([front, *map(as_features, cloud.read(top, side))], dim=1)
+        features = self.mix(self.neighbourhood(lifted, points, wraps))
+        features = features + F.relu(self.spherical_norm(self.spherical(features, cloud, wraps)))
+        returned = features, cloud.to_top(features)[0], cloud.to_side(features)[0]
+        parts = zip(views, self.expand, returned, seams(wraps), strict=True)
+        return Views(*(view + expand(change, seam) for view, expand, change, seam in parts))
+
+    def neighbourhood(self, features: Tensor, points: Tensor, wraps: bool) -> Tensor:
+        """The largest, over 3×3 neighbours, of one layer on their features and relative position.
+
+        The layer is linear before its ReLU, so the centre's term moves outside the maximum, and
+        the nine neighbours need never be laid out.
+        """
+        position = self.of_position(points)
+        return F.relu(max_pool(self.of_features(features) + position, 1, wraps) - position)
+
+
+class PropagationHead(FloatConv):
+    """For each step, the offsets and weights of one view's neighbours."""
+
+    def __init__(self, inputs: int) -> None:
+        super().__init__(inputs, STEPS * (3 * NEIGHBOURS + 1), bias=True)
+        # Start from a ring of neighbours that turns with each step, and mostly keep the centre.
+        turns = torch.arange(NEIGHBOURS) + torch.arange(STEPS)[:, None] / STEPS
+        angles = turns * math.tau / NEIGHBOURS
+        centre = torch.full((STEPS, 1), 4.0)
+        start = torch.cat([angles.cos(), angles.sin(), centre, torch.zeros_like(angles)], dim=1)
+        self.weight.data.mul_(0.1)
+        self.bias = nn.Parameter(start.flatten())
+
+
+class GeometricPropagation(nn.Module):
+    """Propagates within each view, and couples the views through their points after each step."""
+
+    def __init__(self, widths: Sequence[int], channels: int) -> None:
+        super().__init__()
+        self.heads = nn.ModuleList(PropagationHead(width) for width in widths)
+        self.gate = FloatConv(widths[0], 1, bias=True)
+        self.couple = nn.Sequential(
+            FloatConv(5, channels, 1, bias=True),
+            nn.ReLU(),
+            zeroed(FloatConv(channels, 3, 1, bias=True)),
+        )
+
+    def forward(
+        self,
+        maps: Views,
+        features: Views,
+        sparse: Tensor,
+        lift: Callable[[Tensor], Cloud],
+        wraps: bool,
+    ) -> Views:
+        plans = [
+            head(view, seam).contiguous().chunk(STEPS, dim=1)
+            for head, view, seam in zip(self.heads, features, seams(wraps), strict=True)
+        ]
+        gate = self.gate(features.front, wraps).sigmoid() * (sparse > 0)
+        for step in zip(*plans, strict=True):
+            front, top, side = (
+                offset_mean(view, *plan.split([2 * NEIGHBOURS, NEIGHBOURS + 1], dim=1), seam)
+                for view, plan, seam in zip(maps, step, seams(wraps), strict=True)
+            )
+            front = front + gate * (sparse - front)
+            maps = self._coupled(Views(front, top, side), lift(front))
+        return maps
+
+    def _coupled(self, maps: Views, cloud: Cloud) -> Views:
+        """Correct each view by how far the three disagree about where each point lies."""
+        rows, columns = cloud.coordinates()
+        top_rows, side_columns = cloud.read(maps.top, maps.side)
+        evidence = [cloud.place, rows, top_rows - rows, columns, side_columns - columns]
+        front, top, side = self.couple(torch.cat(evidence, dim=1)).chunk(3, dim=1)
+        return Views(
+            maps.front + front, maps.top + cloud.to_top(top)[0], maps.side + cloud.to_side(side)[0]
+        )
