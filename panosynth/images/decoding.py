@@ -1,0 +1,153 @@
+"""Files to arrays of the values that they store."""
+
+import io
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import cv2
+import numpy as np
+
+from ..errors import UserError
+from . import png
+from .limits import check_size
+
+JPEG_SIGNATURE = b"\xff\xd8"
+JPEG_REDUCTIONS = {
+    8: cv2.IMREAD_REDUCED_COLOR_8,
+    4: cv2.IMREAD_REDUCED_COLOR_4,
+    2: cv2.IMREAD_REDUCED_COLOR_2,
+    1: cv2.IMREAD_COLOR,
+}
+HDF5_SUFFIXES = (".h5", ".hdf5")
+DECODER_ERRORS = (
+    OSError,
+    ValueError,
+    RuntimeError,
+    SyntaxError,
+    LookupError,
+    EOFError,
+    struct.error,
+    cv2.error,
+)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Turn whatever a decoder raises into an error that names the file."""
+    try:
+        yield
+    except UserError:
+        raise
+    except DECODER_ERRORS as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+        raise UserError(f"{path} is damaged: {error}. Copy or download it again.") from None
+
+
+def read_size(path: Path, key: str) -> tuple[int, int]:
+    """Width and height, from the header where the format has one."""
+    with naming(path):
+        if path.suffix.lower() in (".exr", ".npy", ".dpt", *HDF5_SUFFIXES):
+            height, width = decode(path, key)[0].shape
+            return width, height
+        with path.open("rb") as file:
+            return _picture_size(file)
+
+
+def decode(path: Path, key: str) -> list[np.ndarray]:
+    """Each channel as an H×W view. `key` names the array in an HDF5 file."""
+    with naming(path):
+        if path.suffix.lower() == ".exr":
+            from . import exr
+
+            path.open("rb").close()  # OpenEXR does not say why it cannot open a file.
+            return exr.read_planes(path)
+        return list(np.moveaxis(decode_pixels(path, key), 2, 0))
+
+
+def decode_pixels(path: Path, key: str, at_least: tuple[int, int] | None = None) -> np.ndarray:
+    """H×W×C in RGBA order, never turned by an EXIF tag, since depth files have none.
+
+    A JPEG is decoded at a half, a quarter or an eighth of its size if that leaves `at_least`.
+    """
+    with naming(path):
+        suffix = path.suffix.lower()
+        if suffix == ".npy":
+            return _as_pixels(path, np.lib.format.open_memmap(path, "r"))
+        if suffix == ".dpt":
+            _, width, height = np.fromfile(path, "<i4", 3).tolist()
+            return _as_pixels(path, np.memmap(path, "<f4", "r", 12, (height, width)))
+        if suffix in HDF5_SUFFIXES:
+            import h5py
+
+            with h5py.File(path, locking=False) as file:
+                if key not in file:
+                    raise UserError(f"{path} has no array named {key!r}. Store the image as that.")
+                return _as_pixels(path, file[key])
+        return _decode_picture(path, path.read_bytes(), at_least)
+
+
+def _as_pixels(path: Path, stored: Any) -> np.ndarray:
+    """An array that is still on disk, with its channels first, last or absent."""
+    shape = stored.shape
+    if len(shape) not in (2, 3) or (len(shape) == 3 and min(shape[0], shape[2]) > 4):
+        raise UserError(f"{path} holds an array of shape {shape}. Save one H×W image in each file.")
+    channels_first = len(shape) == 3 and shape[2] > 4
+    height, width = shape[1:] if channels_first else shape[:2]
+    check_size(path, width, height)
+    array = np.array(stored)
+    return np.moveaxis(array, 0, 2) if channels_first else np.atleast_3d(array)
+
+
+def _decode_picture(path: Path, data: bytes, at_least: tuple[int, int] | None) -> np.ndarray:
+    width, height = _picture_size(io.BytesIO(data))
+    check_size(path, width, height)
+    if data.startswith(png.SIGNATURE) and (header := png.read_header(data)).common:
+        return png.decode(data, header)
+    flags = cv2.IMREAD_UNCHANGED
+    if data.startswith(JPEG_SIGNATURE):
+        least_width, least_height = at_least or (width, height)
+        spare = min(width // least_width, height // least_height) or 1
+        factor = next(n for n in JPEG_REDUCTIONS if n <= spare and width % n == height % n == 0)
+        flags = JPEG_REDUCTIONS[factor] | cv2.IMREAD_IGNORE_ORIENTATION
+    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    if pixels is None:
+        raise ValueError("its pixels are corrupt or cut short")
+    if pixels.ndim == 2:
+        return pixels[..., None]
+    if pixels.dtype not in (np.uint8, np.uint16, np.float32):
+        return pixels[..., 2::-1]
+    return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
+
+
+def _picture_size(file: BinaryIO) -> tuple[int, int]:
+    """By content, not suffix. OpenCV cannot read a header alone, so Pillow's parsers do."""
+    start = file.read(64)
+    if start.startswith(png.SIGNATURE):
+        return png.read_header(start)[:2]
+    if start.startswith((b"Pf", b"PF")):
+        width, height = start.split()[1:3]
+        return int(width), int(height)
+
+    from PIL import BmpImagePlugin, JpegImagePlugin, TiffImagePlugin, WebPImagePlugin
+
+    if start.startswith((b"II", b"MM")):
+        # The tags alone: Pillow refuses to open several of the pixel types that depth comes in.
+        tags = TiffImagePlugin.ImageFileDirectory_v2(start[: 16 if b"+" in start[2:4] else 8])
+        file.seek(tags.next)
+        tags.load(file)
+        return tags[TiffImagePlugin.IMAGEWIDTH], tags[TiffImagePlugin.IMAGELENGTH]
+    parsers = {
+        JPEG_SIGNATURE: JpegImagePlugin.JpegImageFile,
+        b"RI": WebPImagePlugin.WebPImageFile,
+        b"BM": BmpImagePlugin.BmpImageFile,
+    }
+    if start[:2] not in parsers:
+        raise ValueError(
+            "it is not a PNG, JPEG, TIFF, WebP, BMP or PFM" if start else "it is empty"
+        )
+    file.seek(0)
+    return parsers[start[:2]](file).size

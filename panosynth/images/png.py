@@ -1,0 +1,106 @@
+"""The common kinds of PNG, through libdeflate: inflating with zlib is most of libpng's time."""
+
+import struct
+from typing import NamedTuple
+
+import deflate
+import numpy as np
+
+from ..jit import kernel
+
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
+CHANNELS = {0: 1, 2: 3, 4: 2, 6: 4}
+"""By colour type: grey, RGB, grey with alpha, RGBA. Type 3 has a palette."""
+NONE, SUB, UP, AVERAGE, PAETH = range(5)
+
+
+class Header(NamedTuple):
+    width: int
+    height: int
+    bits: int
+    colour_type: int
+    interlaced: int
+
+    @property
+    def common(self) -> bool:
+        return self.bits >= 8 and self.colour_type in CHANNELS and not self.interlaced
+
+
+def read_header(data: bytes) -> Header:
+    *fields, checksum = struct.unpack_from(">IIBBxxBI", data, 16)
+    if deflate.crc32(data[12:29]) != checksum:
+        raise ValueError("its header fails its checksum")
+    return Header(*fields)
+
+
+def decode(data: bytes, header: Header) -> np.ndarray:
+    """H×W×C, uint8 or big-endian uint16. The zlib stream's own checksum covers every pixel."""
+    channels, sample_bytes = CHANNELS[header.colour_type], header.bits // 8
+    row_bytes = header.width * channels * sample_bytes
+    try:
+        inflated = deflate.zlib_decompress(_stream(data), header.height * (row_bytes + 1))
+    except deflate.DeflateError:
+        raise ValueError("its pixels are corrupt") from None
+    filtered = np.frombuffer(inflated, np.uint8).reshape(header.height, row_bytes + 1)
+    if filtered[:, 0].max() > PAETH:
+        raise ValueError("a row has an unknown filter")
+    rows = np.empty((header.height, row_bytes), np.uint8)
+    _unfilter(filtered, channels * sample_bytes, rows)
+    return rows.view(f">u{sample_bytes}").reshape(header.height, header.width, channels)
+
+
+def _stream(data: bytes) -> bytes:
+    view, pieces, start = memoryview(data), [], len(SIGNATURE)
+    while start + 8 <= len(data):
+        length, kind = struct.unpack_from(">I4s", data, start)
+        if kind == b"IEND":
+            return b"".join(pieces)
+        if kind == b"IDAT":
+            pieces.append(view[start + 8 : start + 8 + length])
+        start += length + 12
+    raise ValueError("it is cut short")
+
+
+@kernel
+def _unfilter(filtered: np.ndarray, pixel_bytes: int, rows: np.ndarray) -> None:
+    above = np.zeros(rows.shape[1], np.uint8)
+    for y in range(rows.shape[0]):
+        kind, source, row = filtered[y, 0], filtered[y, 1:], rows[y]
+        if kind == NONE:
+            for i in range(row.size):
+                row[i] = source[i]
+        elif kind == UP:
+            for i in range(row.size):
+                row[i] = source[i] + above[i]
+        else:
+            for lane in range(pixel_bytes):
+                _unfilter_lane(kind, source, above, row, lane, pixel_bytes)
+        above = row
+
+
+@kernel
+def _unfilter_lane(
+    kind: int, source: np.ndarray, above: np.ndarray, row: np.ndarray, lane: int, step: int
+) -> None:
+    """One byte of every pixel, so that the left neighbour stays in a register."""
+    # Unsigned indices spare numba's test for negative ones.
+    indices = range(np.uint64(lane), np.uint64(row.size), np.uint64(step))
+    left = corner = 0
+    if kind == SUB:
+        for i in indices:
+            left += np.int64(source[i])
+            row[i] = left
+    elif kind == AVERAGE:
+        for i in indices:
+            left = (np.int64(source[i]) + ((left + np.int64(above[i])) >> 1)) & 255
+            row[i] = left
+    else:
+        for i in indices:
+            up = np.int64(above[i])
+            low, high = min(left, up), max(left, up)
+            threshold = 3 * corner - left - up
+            guess = low if high <= threshold else corner
+            guess = high if threshold <= low else guess
+            left = (np.int64(source[i]) + guess) & 255
+            row[i] = left
+            corner = up

@@ -1,0 +1,69 @@
+"""Writing colour and depth. Each file appears whole or not at all."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..errors import UserError
+from ..files import replacing, write_whole
+from . import COLOUR_SUFFIXES, DEPTH_SUFFIXES
+
+LARGEST_STORED = 65534
+"""65535 reads as missing."""
+
+
+def write_colour(path: Path | str, rgb: np.ndarray) -> None:
+    """Write H×W×3 RGB uint8 in the format that the suffix names."""
+    path = _checked(path, COLOUR_SUFFIXES)
+    _write_picture(path, cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))
+
+
+def write_depth(path: Path | str, metres: np.ndarray, scale: float | None = None) -> None:
+    """Write H×W depth: PNG in 16 bits at `scale` units in a metre, the rest in float32 metres."""
+    path = _checked(path, DEPTH_SUFFIXES)
+    metres = np.ascontiguousarray(metres, np.float32)
+    match path.suffix.lower():
+        case ".png":
+            _write_picture(path, _quantised(path, metres, scale))
+        case ".npy":
+            with replacing(path) as temporary, temporary.open("wb") as file:
+                np.save(file, metres)
+        case ".exr":
+            import OpenEXR
+
+            header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
+            with replacing(path) as temporary:
+                temporary.touch()  # OpenEXR does not say why it cannot create a file.
+                OpenEXR.File(header, {"Y": metres}).write(str(temporary))
+        case _:
+            _write_picture(path, metres)
+
+
+def _checked(path: Path | str, suffixes: tuple[str, ...]) -> Path:
+    if Path(path).suffix.lower() not in suffixes:
+        raise UserError(f"Cannot write {path}. End its name with one of {', '.join(suffixes)}.")
+    return Path(path)
+
+
+def _quantised(path: Path, metres: np.ndarray, scale: float | None) -> np.ndarray:
+    if scale is None:
+        raise UserError(
+            f"{path} would hold integers. Give their units in a metre with --depth-scale, "
+            "or write .exr, .npy, .tif or .pfm, which hold metres."
+        )
+    valid = np.isfinite(metres) & (metres > 0)
+    stored = np.where(valid, np.maximum(np.rint(metres * np.float32(scale)), 1), 0)
+    if stored.max() > LARGEST_STORED:
+        raise UserError(
+            f"Depth reaches {metres[valid].max():.1f} m, but at {scale:g} units in a metre {path} "
+            f"can hold only {LARGEST_STORED / scale:.1f} m. Write .exr, .npy, .tif or .pfm instead."
+        )
+    return stored.astype(np.uint16)
+
+
+def _write_picture(path: Path, pixels: np.ndarray) -> None:
+    encoded, data = cv2.imencode(path.suffix.lower(), pixels)
+    if not encoded:
+        raise UserError(f"The format of {path} cannot hold this image. Use another suffix.")
+    write_whole(path, data.tobytes())
