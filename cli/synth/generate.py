@@ -1,0 +1,92 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..source_options import source_options
+
+
+@click.command("generate")
+@click.argument("dataset")
+@click.argument("root", required=False, type=click.Path(path_type=Path))
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(path_type=Path),
+    metavar="CACHE",
+    help="The cache's folder.",
+)
+@click.option(
+    "--pattern",
+    "patterns",
+    multiple=True,
+    metavar="NAME",
+    help="A sparse map to store, such as scanning, uniform, gaussian, grid, measured or "
+    "holes+lidar:beams=32. Repeatable.  [default: the dataset's]",
+)
+@click.option("--density", type=float, help="The share of pixels that a pattern keeps, 0 to 1.")
+@click.option("--face-size", type=int, help="The cube's side in pixels.  [default: height / 2]")
+@click.option(
+    "--footprint",
+    metavar="NAME",
+    help="`point` keeps one panorama pixel for each cube point, not all that it covers.",
+)
+@click.option(
+    "--format", "storage", default="hdf5", show_default=True, metavar="hdf5|zarr", help="Storage."
+)
+@source_options
+@click.option("--workers", type=click.IntRange(min=1), help="Processes.  [default: one a core]")
+@click.option(
+    "--shard-size", type=click.IntRange(min=1), help="Samples a shard.  [default: by the count]"
+)
+@click.option("--skip-bad", is_flag=True, help="Complete the cache without unreadable samples.")
+@click.option("--part", default="1/1", metavar="I/N", help="Write only share I of N, as one job.")
+def command(
+    dataset: str,
+    root: Path | None,
+    output: Path,
+    patterns: tuple[str, ...],
+    density: float | None,
+    face_size: int | None,
+    footprint: str | None,
+    storage: str,
+    workers: int | None,
+    shard_size: int | None,
+    skip_bad: bool,
+    part: str,
+    **chosen: Any,
+) -> None:
+    """Turn a dataset into a cache of colour, dense depth and sparse depth.
+
+    DATASET is `rooms`, `folder`, a name from `panosynth datasets`, or your own YAML file. ROOT is
+    the folder with its files. After an interruption or damage, the same command does only what is
+    missing.
+    """
+    from panosynth.config import validate
+    from panosynth.datasets import SourceOptions, find_source
+    from panosynth.generate import Part, generate, parse_patterns
+    from panosynth.progress import say
+
+    share = Part.parse(part)
+    options = validate(SourceOptions, chosen, "the options")
+    source = find_source(dataset, root, options)
+    for note in source.notes:
+        say(note)
+    parsed = parse_patterns(
+        patterns or source.default_patterns,
+        density=density,
+        face_size=face_size,
+        footprint=footprint,
+    )
+    summary = generate(
+        source, output, parsed, storage.lower(), options.seed, workers, shard_size, skip_bad, share
+    )
+    for sample in summary.skipped:
+        say(f"Skipped {sample['id']}: {sample['reason']}")
+    if summary.manifest is None:
+        click.echo(
+            f"Part {part} is done. {output} waits for other parts: shards left, {summary.missing}."
+        )
+    else:
+        click.echo(f"{output} is complete: {summary.manifest.describe()}.")

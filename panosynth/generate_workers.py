@@ -1,0 +1,134 @@
+"""Worker processes that end with their parent, and whose death is an error rather than a hang."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import traceback
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
+from multiprocessing.connection import Connection, wait
+from typing import Any, TypeVar
+
+from .errors import UserError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_TASK_DONE = None
+
+
+def available_cores() -> int:
+    """Only those that SLURM or `taskset` leaves to this process."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def in_threads(
+    function: Callable[[Task], Result], tasks: Iterable[Task], threads: int
+) -> Generator[Result, None, None]:
+    """Like `map`, but working a few tasks ahead."""
+    if threads == 1:
+        yield from map(function, tasks)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        ahead: deque[Future[Result]] = deque()
+        for task in tasks:
+            ahead.append(pool.submit(function, task))
+            if len(ahead) > threads:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
+
+
+def in_processes(
+    work: Callable[[Task], Iterator[Result]], tasks: Sequence[Task], workers: int
+) -> Generator[Result, None, None]:
+    """All that `work` yields for each task, as it comes. Closing this stops the workers at once."""
+    if min(workers, len(tasks)) <= 1:
+        for task in tasks:
+            yield from work(task)
+        return
+    # Forked workers start with everything imported, but only Linux forks safely.
+    context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    waiting = deque(tasks)
+    processes: dict[Connection, Any] = {}
+    try:
+        for _ in range(min(workers, len(tasks))):
+            ours, theirs = context.Pipe()
+            process = context.Process(target=_serve, args=(work, theirs, [*processes, ours]))
+            with _one_opencv_thread():
+                process.start()
+            processes[ours] = process
+            theirs.close()
+            ours.send(waiting.popleft())
+        busy = list(processes)
+        while busy:
+            for pipe in [pipe for pipe in wait(busy) if isinstance(pipe, Connection)]:
+                message = _receive(pipe, processes[pipe])
+                if message is not _TASK_DONE:
+                    yield message
+                elif waiting:
+                    with suppress(ConnectionError):  # The next `_receive` reports the death.
+                        pipe.send(waiting.popleft())
+                else:
+                    busy.remove(pipe)
+    finally:
+        for pipe, process in processes.items():
+            process.kill()
+            pipe.close()
+        for process in processes.values():
+            process.join()
+
+
+@contextmanager
+def _one_opencv_thread() -> Iterator[None]:
+    """A fork would inherit OpenCV's pool without its threads, and has one core to use anyway."""
+    if (cv2 := sys.modules.get("cv2")) is None:
+        yield
+        return
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        yield
+    finally:
+        cv2.setNumThreads(threads)
+
+
+def _receive(pipe: Connection, process: Any) -> Any:
+    try:
+        message = pipe.recv()
+    except (EOFError, OSError):
+        process.join()
+        code = process.exitcode
+        cause = signal.Signals(-code).name if code < 0 else f"status {code}"
+        raise UserError(
+            f"A worker ended with {cause}, perhaps for lack of memory. Finished shards are kept: "
+            "run again, with fewer --workers if it happens again."
+        ) from None
+    if isinstance(message, Exception):
+        raise message
+    return message
+
+
+def _serve(
+    work: Callable[[Any], Generator[Any, None, None]], pipe: Connection, parents: list[Connection]
+) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # While we held the parent's ends, its death would not break the pipe.
+    for end in parents:
+        end.close()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            task = pipe.recv()
+            try:
+                with closing(work(task)) as messages:
+                    for message in messages:
+                        pipe.send(message)
+            except Exception as error:
+                error.add_note(f"In a worker:\n{traceback.format_exc()}")
+                pipe.send(error)
+            pipe.send(_TASK_DONE)
