@@ -12,7 +12,8 @@ __all__ = ["render", "rooms_source"]
 RENDERER_VERSION = 1
 """Raise it whenever a seed gives another picture, so that no cache resumes into a mixture."""
 DEFAULT_SIZE = (512, 256)
-MAX_COUNT = 10_000_000
+MAX_COUNT = 1_000_000
+MAX_PIXELS = 8192 * 4096
 # The index alone decides the split, so a room keeps its split in a cache of any count.
 _SPLIT_CYCLE = ("train", "val", "test") + ("train",) * 7
 
@@ -42,8 +43,11 @@ def rooms_source(
     if not 1 <= count <= MAX_COUNT:
         raise UserError(f"Cannot make {count} rooms. Give a --count from 1 to {MAX_COUNT:,}.")
     width, height = size or DEFAULT_SIZE
-    if min(width, height) < 1:
-        raise UserError(f"Cannot render rooms at {width}×{height}. Give a positive --size.")
+    if min(width, height) < 1 or width * height > MAX_PIXELS:
+        raise UserError(
+            f"Cannot render rooms at {width}×{height}. "
+            f"Give a --size of between 1 and {MAX_PIXELS:,} pixels in all."
+        )
     if intrinsics is None:
         camera = Camera.equirectangular(width, height)
     else:

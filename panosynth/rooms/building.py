@@ -19,6 +19,7 @@ from .walls import build_shell
 CLEARANCE = 0.2
 """No solid comes nearer to the camera than this many metres."""
 _WALL_CLEARANCE = 0.4
+_NEARBY = ("chair", "chair", "armchair", "plant", "lamp", "figure", "contraption", "heap")
 _CAMERA_AXES = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
 """Right, down and forward, for a level camera that looks along y."""
 
@@ -39,7 +40,8 @@ def build_view(seed: int, panoramic: bool) -> View:
     dice, palette = scene.dice, scene.palette
     rooms = floor_plan(dice)
     home = rooms[0]
-    x, y = _spot(dice, home)
+    by_opening = dice.chance(0.6 if home.kind == "corridor" else 0.2)
+    x, y = _spot_by_opening(dice, home) if by_opening else _spot(dice, home)
     z = dice.between(1.2, 1.7) if dice.chance(0.85) else dice.between(0.6, 1.9)
     paint, floor = palette.wall(), palette.floor()
     for room in rooms:
@@ -54,8 +56,9 @@ def build_view(seed: int, panoramic: bool) -> View:
             build_structure(world, room, paint)
         if z > 1.2 and dice.chance(0.5):
             room.taken.remove(spot)
-        if room is home and dice.chance(0.35):
-            _crowd_camera(world, home, x, y)
+        if room is home and room.kind != "corridor":
+            for _ in range(dice.count(0, 3)):
+                _crowd_camera(world, home, x, y)
         furnish(world, room, (x, y))
     lamp = (*_spot(dice, home), dice.between(1.6, home.height - 0.4))
     position = np.array([x, y, z])
@@ -76,11 +79,22 @@ def _spot(dice: Dice, room: Room) -> tuple[float, float]:
     return room.point(0, x, y)
 
 
+def _spot_by_opening(dice: Dice, room: Room) -> tuple[float, float]:
+    """A place with a view into the next room, if there is one."""
+    gaps = [(side, gap) for side in range(4) for gap in room.openings[side] if gap.kind != "window"]
+    if not gaps:
+        return _spot(dice, room)
+    side, gap = dice.pick(gaps)
+    along = max(dice.between(gap.start - 1, gap.end + 1), _WALL_CLEARANCE)
+    inward = dice.between(_WALL_CLEARANCE, min(2, room.length(side + 1) - _WALL_CLEARANCE))
+    return room.point(side, min(along, room.length(side) - _WALL_CLEARANCE), inward)
+
+
 def _crowd_camera(world: Part, room: Room, x: float, y: float) -> None:
-    """Stand something within arm's reach, as happens when a tripod is squeezed in."""
+    """Stand something close by and clear of the walls, for large jumps in depth."""
     dice = world.dice
-    piece = PIECES[dice.pick(["chair", "chair", "plant", "lamp", "figure", "contraption", "heap"])]
-    angle, distance = dice.angle(), dice.between(0.75, 1.2)
+    piece = PIECES[dice.pick(_NEARBY)]
+    angle, distance = dice.angle(), dice.scale(0.75, 2.5)
     x, y = x + distance * cos(angle), y + distance * sin(angle)
     area = Area(x - 0.2, y - 0.2, x + 0.2, y + 0.2)
     if area.overlaps(room.area, -0.4) and room.claim(area):

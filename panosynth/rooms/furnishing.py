@@ -1,6 +1,6 @@
 """Which furniture a room gets, where it stands, and what hangs on the walls."""
 
-from math import cos, pi, sin
+from math import cos, sin
 
 from . import objects
 from .furniture import PIECES, Piece

@@ -33,6 +33,8 @@ class Lights(NamedTuple):
     """A point on the middle of the beam."""
     corners: float
     """How much ambient occlusion darkens."""
+    grime: float
+    """How unevenly all surfaces reflect."""
 
 
 def _as_vector(values: np.ndarray) -> Vector:
@@ -48,17 +50,18 @@ def choose_lights(dice: Dice, view: View) -> Lights:
     sun = view.up + sideways(1.5)
     return Lights(
         up=_as_vector(view.up),
-        ambient=dice.scale(0.06, 0.4) if flash else dice.between(0.25, 0.8),
+        ambient=dice.scale(0.02, 0.3) if flash else dice.scale(0.15, 0.8),
         sky=_as_vector(view.up * dice.between(-0.1, 0.35) + sideways(0.3)),
-        flash=dice.between(0.6, 1.5) * flash,
-        flash_falloff=dice.scale(0.05, 0.5),
-        lamp=dice.scale(0.05, 0.6) if flash else dice.scale(0.15, 1.5),
+        flash=dice.between(0.8, 2) * flash,
+        flash_falloff=dice.scale(0.08, 0.8),
+        lamp=dice.scale(0.03, 0.5) if flash else dice.scale(0.15, 1.5),
         lamp_position=_as_vector(view.lamp),
         lamp_tint=(1 + warmth, 1.0, 1 - warmth),
         sun=dice.scale(0.4, 2.5) * dice.chance(0.3),
         sun_direction=_as_vector(sun / np.linalg.norm(sun)),
         sun_patch=_as_vector(sideways(2) - 1.4 * view.up),
-        corners=dice.between(0.5, 2),
+        corners=dice.between(0.3, 1.7),
+        grime=dice.scale(0.05, 0.5),
     )
 
 

@@ -1,6 +1,6 @@
 """Small things that stand on furniture, lie on the floor or hang from the ceiling."""
 
-from math import cos, pi, sin, tau
+from math import cos, sin, tau
 
 from .scene import Part
 from .solids import BALL, BOX, CUSHION, CYLINDER, LUMP
@@ -134,6 +134,6 @@ def fan(part: Part, drop: float) -> None:
     part.rod(material, (0, 0, 0), (0, 0, -drop / 2), 0.04)
     part.add(CUSHION, material, (0, 0, -drop / 2 - 0.08), (0.2, 0.2, 0.16))
     for blade in range(blades):
-        angle = 2 * pi * blade / blades
+        angle = tau * blade / blades
         foot = 0.38 * cos(angle), 0.38 * sin(angle), -drop / 2
         part.add(CUSHION, material, foot, (0.58, 0.14, 0.02), (angle, 0.2, 0))

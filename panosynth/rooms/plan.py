@@ -75,9 +75,12 @@ class Room:
             for gap in self.openings[side]
         )
 
+    def is_free(self, area: Area) -> bool:
+        return not any(map(area.overlaps, self.taken))
+
     def claim(self, area: Area) -> bool:
         """Take this floor space if it is free."""
-        if any(map(area.overlaps, self.taken)):
+        if not self.is_free(area):
             return False
         self.taken.append(area)
         return True

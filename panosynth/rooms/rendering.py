@@ -24,7 +24,7 @@ def render_room(seed: int, camera: Camera) -> Frame:
 
     dice = Dice(derive_seed("light", seed))
     lights = choose_lights(dice, view)
-    pixel_angle = np.pi / camera.height if camera.intrinsics is None else 1 / camera.intrinsics.fy
+    pixel_angle = _pixel_angle(camera)
     shadows = shadow_map(view, side=min(max(camera.height // 2, 16), 256))
     surface = surfaces(view.solids, rays, depth, owner)
     occluded = occlusion(surface, _spiral(pixel_angle), camera.panoramic)
@@ -39,8 +39,15 @@ def render_room(seed: int, camera: Camera) -> Frame:
         occluded,
         pixel_angle,
     )
-    radiance = smooth_edges(view.solids, rays, owner, radiance, camera.panoramic)
-    return Frame(camera, _expose(dice, radiance), depth)
+    rgb = smooth_edges(view.solids, rays, owner, _expose(dice, radiance), camera.panoramic)
+    return Frame(camera, rgb, depth)
+
+
+def _pixel_angle(camera: Camera) -> float:
+    """About how many radians one pixel spans."""
+    if camera.intrinsics is None:
+        return np.pi / camera.height
+    return max(1 / camera.intrinsics.fy, 1e-6)
 
 
 def _spiral(pixel_angle: float) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from ..jit import kernel
 from .lighting import Lights, lamplight, ramp, sunlight
 from .solids import hit, main_axis, normal_at, times
-from .textures import texel
+from .textures import GRIME, texel
 from .vectors import Vector, dot, moved, pixel, scaled
 
 _SUBPIXELS = ((-0.15, -0.45), (-0.45, 0.15), (0.15, 0.45), (0.45, -0.15))
@@ -68,9 +68,12 @@ def shade(
                 bank, material["texture"], u * repeats, v * repeats, footprint * repeats
             )
 
+            grime, _ = texel(bank, GRIME, u * 0.41 + v * 0.13, v * 0.37, footprint * 0.4)
+            reflectance = 1 + lights.grime * (grime - 0.5)
+
             light = lights.ambient * solid["ambient"] * (1 + dot(normal, lights.sky))
             flash = lights.flash / (1 + lights.flash_falloff * squared)
-            light += flash * (0.2 + 0.8 * facing)
+            light += flash * (0.1 + 0.9 * facing)
             light *= 1 - 0.85 * ramp(2 * lights.corners * occluded[row, column])
             light += 2 * material["glow"]
             if lights.sun > 0:
@@ -82,6 +85,7 @@ def shade(
             for channel in range(3):
                 colour = colours[0, channel] * (1 - second - third)
                 colour += colours[1, channel] * second + colours[2, channel] * third
+                colour *= reflectance
                 lit = light + lamp * lights.lamp_tint[channel]
                 radiance[row, column, channel] = colour * colour * lit + 0.4 * highlight
     return radiance
@@ -98,11 +102,11 @@ def _planes(surface: np.ndarray, first: int, row: int, column: int) -> Vector:
 
 @kernel
 def smooth_edges(
-    solids: np.ndarray, rays: np.ndarray, owner: np.ndarray, radiance: np.ndarray, wrap: bool
+    solids: np.ndarray, rays: np.ndarray, owner: np.ndarray, rgb: np.ndarray, wrap: bool
 ) -> np.ndarray:
     """Anti-alias: where solids meet, more rays decide how much of each neighbour a pixel gets."""
     height, width = owner.shape
-    smoothed = radiance.copy()
+    smoothed = rgb.copy()
     for row in range(height):
         for column in range(width):
             up, down = max(row - 1, 0), min(row + 1, height - 1)
@@ -112,10 +116,10 @@ def smooth_edges(
             same_in_column = own == owner[up, column] and own == owner[down, column]
             if same_in_column and own == owner[row, left] and own == owner[row, right]:
                 continue
-            centre, total = pixel(rays, row, column), pixel(radiance, row, column)
+            centre, total = pixel(rays, row, column), pixel(rgb, row, column)
             for dy, dx in _SUBPIXELS:
                 other_row, other_column = (up if dy < 0 else down), (left if dx < 0 else right)
-                colour = pixel(radiance, row, column)
+                colour = pixel(rgb, row, column)
                 if own != owner[other_row, column] or own != owner[row, other_column]:
                     ray = scaled(centre, 1 - abs(dy) - abs(dx))
                     ray = moved(ray, pixel(rays, other_row, column), abs(dy))
@@ -124,10 +128,10 @@ def smooth_edges(
                     for r, c in (other_row, column), (row, other_column):
                         t = math.inf if owner[r, c] == own else hit(solids[owner[r, c]], ray)
                         if t < nearest:
-                            nearest, colour = t, pixel(radiance, r, c)
+                            nearest, colour = t, pixel(rgb, r, c)
                 total = moved(total, colour, 1.0)
             for channel in range(3):
-                smoothed[row, column, channel] = total[channel] / (len(_SUBPIXELS) + 1)
+                smoothed[row, column, channel] = total[channel] / (len(_SUBPIXELS) + 1) + 0.5
     return smoothed
 
 

@@ -71,6 +71,8 @@ def _partition(wall: Part, room: Room, side: int, paint: int) -> None:
 def _slope(wall: Part, room: Room, side: int, paint: int) -> None:
     """A roof that comes down towards this wall."""
     run = wall.dice.between(0.25, 0.5) * room.length(side + 1)
+    if not room.is_free(room.strip(side, 0, room.length(side), run / 2)):
+        return
     rise = wall.dice.between(0.5, room.height - 1.5)
     foot = room.length(side) / 2, run / 2, room.height - rise / 2
     size = room.length(side), hypot(run, rise) + 0.05, 0.04
@@ -108,7 +110,7 @@ _WALL_FEATURES = (
     (0.25, _corner),
     (0.18, _pilasters),
     (0.07, _partition),
-    (0.04, _slope),
+    (0.09, _slope),
     (0.08, _soffit),
 )
 

@@ -1,4 +1,4 @@
-"""A bank of tiling textures. Each texel holds the weights of a material's second and third colour."""
+"""Tiling textures. Each texel holds the weights of a material's second and third colour."""
 
 import math
 from collections.abc import Callable
@@ -28,6 +28,10 @@ def _noise(random: np.random.Generator, slope: float, stretch: float = 1.0) -> n
 
 def _clouds(random: np.random.Generator) -> Weights:
     return 0.4 + 0.17 * _noise(random, 1.8), 0.1 + 0.08 * _noise(random, 0.6)
+
+
+def _grime(random: np.random.Generator) -> Weights:
+    return 0.5 + 0.18 * _noise(random, 1.1), np.zeros((SIDE, SIDE))
 
 
 def _grain(random: np.random.Generator) -> Weights:
@@ -93,8 +97,10 @@ _PAINTERS: dict[str, Callable[[np.random.Generator], Weights]] = {
     "motifs": _motifs,
     "blotches": _blotches,
     "collage": _collage,
+    "grime": _grime,
 }
 FIRST_VARIANT = {name: index * VARIANTS for index, name in enumerate(_PAINTERS)}
+GRIME = FIRST_VARIANT["grime"]
 
 
 @cache
