@@ -1,6 +1,5 @@
 """Dense depth to sparse depth."""
 
-from .pattern import STEPS, Pattern, parse_pattern, sparsify
-from .step import Sampled
+from .pattern import STEPS, Pattern, Sampled, parse_pattern, sparsify
 
 __all__ = ["STEPS", "Pattern", "Sampled", "parse_pattern", "sparsify"]

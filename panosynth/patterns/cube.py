@@ -3,6 +3,7 @@
 from functools import cache, lru_cache
 from math import sqrt
 from statistics import NormalDist
+from types import ModuleType
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -10,8 +11,8 @@ from pydantic import Field, model_validator
 
 from ..cameras import Camera
 from ..errors import UserError
-from .projection import Projection, projection, select
-from .step import Sampled, Step, keep_pixels, valid
+from .projection import footprints, projection
+from .step import Step, keep_pixels, valid
 
 
 class CubeStep(Step):
@@ -29,23 +30,21 @@ class CubeStep(Step):
     def face(self, camera: Camera) -> int:
         return self.face_size or camera.height // 2
 
-    def tables(self, camera: Camera) -> Projection:
-        return projection(camera.width, camera.height, self.face(camera), self.footprint)
+    def geometry(self, camera: Camera) -> tuple[int, int, int, str]:
+        """All that the lookup tables depend on."""
+        return camera.width, camera.height, self.face(camera), self.footprint
 
-    def plan(self, camera: Camera, seed: int) -> tuple[np.ndarray, Projection]:
-        """The pattern's pixels, and the tables that they index."""
+    def cube_pattern(self, camera: Camera, seed: int) -> np.ndarray:
         face = self.face(camera)
-        tables = self.tables(camera)
-        return self.pixels(6, face, face, seed), tables
+        return self.pixels(6, face, face, seed)
 
-    def apply(self, depth: np.ndarray, camera: Camera, seed: int) -> Sampled:
-        if not camera.panoramic:
-            return Sampled(keep_pixels(depth, self.plane_pixels(depth, seed)))
-        from .kernels import run_chain
+    def chain(self, depth: np.ndarray, camera: Camera, seed: int) -> np.ndarray:
+        raise NotImplementedError
 
-        pixels, tables = self.plan(camera, seed)
-        sparse = np.zeros(depth.shape, np.float32)
-        return Sampled(sparse, run_chain(depth.ravel(), pixels, *tables, sparse.ravel()))
+    def apply(self, depth: np.ndarray, camera: Camera, seed: int) -> np.ndarray:
+        if camera.panoramic:
+            return self.chain(depth, camera, seed)
+        return keep_pixels(depth, self.plane_pixels(depth, seed))
 
     def plane_pixels(self, depth: np.ndarray, seed: int) -> np.ndarray:
         return self.pixels(1, depth.shape[1], depth.shape[0], seed)
@@ -53,20 +52,27 @@ class CubeStep(Step):
     def cube_pixels(self, camera: Camera) -> int | None:
         return 6 * self.face(camera) ** 2 if camera.panoramic else None
 
+    def cube_points(self, depth: np.ndarray, camera: Camera, seed: int) -> int | None:
+        if not camera.panoramic:
+            return None
+        sources = projection(*self.geometry(camera)).sources.take(self.cube_pattern(camera, seed))
+        return int(np.count_nonzero(valid(depth.take(sources))))
+
     def stages(self, depth: np.ndarray, camera: Camera, seed: int) -> dict[str, np.ndarray]:
         if not camera.panoramic:
             return {}
-        face, tables = self.face(camera), self.tables(camera)
-        cube = depth.ravel()[tables.source].reshape(face, 6 * face)
-        sampled = keep_pixels(cube, self.pixels(6, face, face, seed))
+        tables = projection(*self.geometry(camera))
+        cube = depth.take(tables.sources).reshape(self.face(camera), -1)
+        sampled = keep_pixels(cube, self.cube_pattern(camera, seed))
         binary = np.zeros(depth.shape, bool)
-        binary.ravel()[select(tables, np.flatnonzero(sampled)).targets] = True
+        binary.put(tables.pairs(np.flatnonzero(sampled))[0], True)
         return {"cube": cube, "sampled cube": sampled, "binary panorama": binary}
 
 
 class Lattice(CubeStep):
     """Evenly spaced rows and columns, from row and column 0."""
 
+    random = False
     aspect: ClassVar[int]
     """The spacing of columns over that of rows."""
 
@@ -77,8 +83,8 @@ class Lattice(CubeStep):
         across = (width * np.arange(faces)[:, None] + columns).ravel()
         return (faces * width * rows[:, None] + across).ravel().astype(np.uint32)
 
-    def plan(self, camera: Camera, seed: int) -> tuple[np.ndarray, Projection]:
-        return _packed_plan(self, camera)
+    def chain(self, depth: np.ndarray, camera: Camera, seed: int) -> np.ndarray:
+        return _kernels().fixed_chain(depth, *_lattice_pairs(self, *depth.shape))
 
 
 class Scanning(Lattice):
@@ -114,10 +120,14 @@ class Scatter(CubeStep):
         return count
 
     def pixels(self, faces: int, width: int, height: int, seed: int) -> np.ndarray:
-        from .kernels import draw_pixels
-
         count = self.count(faces, width * height)
-        return draw_pixels(seed, count, faces, width, height, _quantiles(self.sigma))
+        return _kernels().draw_pixels(seed, count, faces, width, height, _quantiles(self.sigma))
+
+    def chain(self, depth: np.ndarray, camera: Camera, seed: int) -> np.ndarray:
+        tables = footprints(*self.geometry(camera))
+        sparse = np.empty_like(depth)
+        _kernels().drawn_chain(depth, self.cube_pattern(camera, seed), *tables, sparse)
+        return sparse
 
 
 class Uniform(Scatter):
@@ -127,11 +137,9 @@ class Uniform(Scatter):
         """A count is drawn among the valid pixels, as in the NYUv2 protocol."""
         if self.points is None:
             return super().plane_pixels(depth, seed)
-        from .kernels import draw_pixels
-
         candidates = np.flatnonzero(valid(depth))
         count = min(self.points, len(candidates))
-        return candidates[draw_pixels(seed, count, 1, len(candidates), 1, _quantiles(None))]
+        return candidates[_kernels().draw_pixels(seed, count, 1, len(candidates), 1, None)]
 
 
 class Gaussian(Scatter):
@@ -144,19 +152,25 @@ def _every(step: float, length: int) -> np.ndarray:
     return positions[positions < length]
 
 
+@cache
+def _kernels() -> ModuleType:
+    """Naming a pattern, as `inspect` does, should not import numba."""
+    from . import kernels
+
+    return kernels
+
+
 @lru_cache(maxsize=8)
-def _packed_plan(step: Lattice, camera: Camera) -> tuple[np.ndarray, Projection]:
-    pixels, tables = CubeStep.plan(step, camera, seed=0)
-    return np.arange(len(pixels), dtype=np.uint32), select(tables, pixels)
+def _lattice_pairs(step: Lattice, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+    camera = Camera.equirectangular(width, height)
+    return projection(*step.geometry(camera)).pairs(step.cube_pattern(camera, seed=0))
 
 
 @cache
-def _quantiles(sigma: float | None) -> np.ndarray:
-    from .kernels import QUANTILE_BITS
-
-    levels = np.linspace(0, 1, 2**QUANTILE_BITS + 1)
+def _quantiles(sigma: float | None) -> np.ndarray | None:
     if sigma is None:
-        return levels
+        return None
     normal = NormalDist(0.5, sigma)
-    inside = normal.cdf(0) + levels * (normal.cdf(1) - normal.cdf(0))
-    return np.array([normal.inv_cdf(level) for level in inside]).clip(0, 1)
+    levels = np.linspace(normal.cdf(0), normal.cdf(1), 2 ** _kernels().QUANTILE_BITS + 1)
+    positions = np.array([normal.inv_cdf(level) for level in levels])
+    return np.round(positions * 2**32).astype(np.uint64)

@@ -1,79 +1,122 @@
-"""The compiled parts of the paper's patterns."""
+"""The chain D = c2e(e2c(GT) at the pattern > 0) · GT, and the random draws, compiled.
+
+Indices are unsigned, which spares numba a test for negative ones at every access.
+"""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy import uint32, uint64
 
-from ..jit import kernel
+from ..jit import kernel, prefetch
+from .projection import SHORTEST_FOOTPRINT
 
 QUANTILE_BITS = 10
+_HALF = uint64(32)
+_GOLDEN = uint64(0x9E3779B97F4A7C15)
 
 
 @kernel
-def run_chain(
+def _is_depth(bits: uint32) -> bool:
+    """Whether a float32 is positive and finite, in one comparison."""
+    return uint32(bits - uint32(1)) < uint32(0x7F7FFFFF)
+
+
+@kernel
+def fixed_chain(depth: np.ndarray, targets: np.ndarray, sources: np.ndarray) -> np.ndarray:
+    """The chain for a pattern that is known beforehand, from its `Projection.pairs`."""
+    bits = depth.ravel().view(uint32)
+    sparse = np.zeros(len(bits), uint32)
+    for index, target in enumerate(targets):
+        value = bits[target]
+        sparse[target] = value * uint32(_is_depth(value) & _is_depth(bits[sources[uint64(index)]]))
+    return sparse.view(np.float32).reshape(depth.shape)
+
+
+@kernel
+def drawn_chain(
     depth: np.ndarray,
     pixels: np.ndarray,
-    source: np.ndarray,
+    entries: np.ndarray,
     starts: np.ndarray,
-    targets: np.ndarray,
+    offsets: np.ndarray,
     sparse: np.ndarray,
-) -> int:
-    """e2c, sample, binarise, c2e and multiply, into zeroed `sparse`. Returns the cube's count."""
-    cube_points = 0
-    for pixel in pixels:
-        if 0 < depth[source[pixel]] < np.inf:
-            cube_points += 1
-            for entry in range(starts[pixel], starts[pixel + 1]):
-                target = targets[entry]
-                value = depth[target]
-                sparse[target] = value if 0 < value < np.inf else 0
-    return cube_points
+) -> None:
+    """The chain for any cube `pixels`, from the `Footprints` of all, into `sparse`."""
+    bits = depth.ravel().view(uint32)
+    chosen = np.empty(len(pixels), uint64)
+    for index, pixel in enumerate(pixels):
+        chosen[index] = entries[pixel]
+
+    # The last place takes the marks of holes and empty footprints, in place of a branch.
+    binary = np.zeros(len(bits) + 1, np.uint8)
+    for index, entry in enumerate(chosen):
+        prefetch(bits, uint32(chosen[min(index + 48, len(chosen) - 1)]))
+        source, shape = uint32(entry), entry >> _HALF
+        first, end = uint64(starts[shape]), uint64(starts[shape + uint64(1)])
+        counts = _is_depth(bits[source]) & (end > first)
+        for place in range(SHORTEST_FOOTPRINT):
+            target = uint32(source + offsets[first + uint64(place)])
+            binary[target if counts else uint32(len(bits))] = 1
+        if counts & (end - first > SHORTEST_FOOTPRINT):
+            for rest in range(first + uint64(SHORTEST_FOOTPRINT), end):
+                binary[uint32(source + offsets[rest])] = 1
+
+    kept = sparse.ravel().view(uint32)
+    for index in range(len(bits)):
+        kept[index] = bits[index] * uint32((binary[index] != 0) & _is_depth(bits[index]))
+
+
+@kernel
+def hash_footprints(sources: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """For each cube pixel, a 64-bit hash of the offsets from its source to what it owns."""
+    hashes = np.zeros(len(sources), uint64)
+    for target, owner in enumerate(owners):
+        hashes[owner] += _mix(_GOLDEN + uint64(target - np.int64(sources[owner])))
+    return hashes
 
 
 @kernel
 def draw_pixels(
-    seed: int, points: int, faces: int, width: int, height: int, quantiles: np.ndarray
+    seed: int, points: int, faces: int, width: int, height: int, quantiles: np.ndarray | None
 ) -> np.ndarray:
-    """`points` distinct flat indices in rising order, shared evenly by faces side by side.
+    """`points` distinct flat indices, shared evenly by faces that lie side by side.
 
-    Each coordinate follows the distribution on [0, 1] whose evenly spaced `quantiles` are given.
+    Each coordinate is uniform, or follows evenly spaced `quantiles` of a distribution on [0, 2³²].
     """
-    one = np.uint64(1)
-    taken = np.zeros((faces * width * height + 63) // 64, np.uint64)
-    state = np.uint64(seed)
+    taken = np.zeros(faces * width * height // 64 + 1, uint64)
+    pixels = np.empty(points, uint32)
+    state, found, wanted = uint64(seed), uint64(0), uint64(0)
     for face in range(faces):
-        missing = (points + faces - 1 - face) // faces
-        while missing:
-            state += np.uint64(0x9E3779B97F4A7C15)
-            bits = _mix(state)
-            row = _coordinate(bits >> np.uint64(32), quantiles, height)
-            column = _coordinate(bits & np.uint64(0xFFFFFFFF), quantiles, width)
-            pixel = np.uint64((row * faces + face) * width + column)
-            word, bit = pixel >> np.uint64(6), one << (pixel & np.uint64(63))
-            missing -= (taken[word] & bit) == 0
-            taken[word] |= bit
-
-    pixels = np.empty(points, np.uint32)
-    found = 0
-    for index, bits in enumerate(taken):
-        while bits:
-            pixels[found] = 64 * index + np.int64(trailing_zeros(bits))
-            found += 1
-            bits &= bits - one
+        wanted += uint64((points + faces - 1 - face) // faces)
+        while found < wanted:
+            # Drawing is kept apart from rejecting repeats, so that it vectorises.
+            drawn = pixels[found:wanted]
+            for index in range(len(drawn)):
+                state += _GOLDEN
+                random = _mix(state)
+                row = _coordinate(random >> _HALF, quantiles, height)
+                column = _coordinate(uint64(uint32(random)), quantiles, width)
+                drawn[index] = row * uint64(faces * width) + uint64(face * width) + column
+            for pixel in drawn:
+                word, bit = uint64(pixel) >> uint64(6), uint64(1) << uint64(pixel & uint32(63))
+                pixels[found] = pixel
+                found += uint64((taken[word] & bit) == 0)
+                taken[word] |= bit
     return pixels
 
 
 @kernel
-def _mix(state: np.uint64) -> np.uint64:
+def _mix(state: uint64) -> uint64:
     """SplitMix64's output function: the same stream in every version of NumPy and numba."""
-    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return state ^ (state >> np.uint64(31))
+    state = (state ^ (state >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ (state >> uint64(27))) * uint64(0x94D049BB133111EB)
+    return state ^ (state >> uint64(31))
 
 
 @kernel
-def _coordinate(bits: np.uint64, quantiles: np.ndarray, length: int) -> int:
-    fraction_bits = 32 - QUANTILE_BITS
-    below = bits >> np.uint64(fraction_bits)
-    fraction = (np.int64(bits) & ((1 << fraction_bits) - 1)) / (1 << fraction_bits)
-    low, high = quantiles[below], quantiles[below + np.uint64(1)]
-    return int((low + (high - low) * fraction) * length)
+def _coordinate(random: uint64, quantiles: np.ndarray | None, length: int) -> uint64:
+    if quantiles is not None:
+        shift = uint64(32 - QUANTILE_BITS)
+        below = random >> shift
+        low, high = quantiles[below], quantiles[below + uint64(1)]
+        random = low + (((high - low) * (random - (below << shift))) >> shift)
+    return (random * uint64(length)) >> _HALF

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ..errors import UserError, unknown_name
 from ..seeding import derive_seed
 from .cube import Gaussian, Grid, Scanning, Uniform
 from .sensors import Holes, Lidar, Lowres, Noise
-from .step import Sampled, Step
+from .step import Step
 
 STEPS: dict[str, type[Step]] = {
     "scanning": Scanning,
@@ -25,6 +25,13 @@ STEPS: dict[str, type[Step]] = {
     "lowres": Lowres,
     "noise": Noise,
 }
+
+
+class Sampled(NamedTuple):
+    depth: np.ndarray
+    """H×W float32 metres, 0 where missing."""
+    cube_points: int | None = None
+    """How many cube pixels had depth, for a pattern that went through the cube."""
 
 
 @dataclass(frozen=True)
@@ -48,18 +55,21 @@ class Pattern:
         """Every setting of every step, defaults included."""
         return {kind: step.model_dump() for kind, step in self.steps}
 
-    def apply(self, depth: np.ndarray, camera: Camera, seed: int, sample_id: str) -> Sampled:
+    def sample(self, depth: np.ndarray, camera: Camera, seed: int, sample_id: str) -> np.ndarray:
         """Sample H×W `depth`. The result depends on nothing but the arguments."""
-        if depth.shape != (camera.height, camera.width):
-            raise UserError(
-                f"Depth has shape {depth.shape}, but the camera is {camera.width}×{camera.height}. "
-                "Give the camera of this very frame."
-            )
-        depth = np.ascontiguousarray(depth, np.float32)
-        cube_points = None
+        depth = _checked(depth, camera)
         for kind, step in self.steps:
-            depth, points = step.apply(depth, camera, derive_seed(seed, sample_id, kind))
-            cube_points = cube_points if points is None else points
+            depth = step.apply(depth, camera, _step_seed(seed, sample_id, kind, step))
+        return depth
+
+    def apply(self, depth: np.ndarray, camera: Camera, seed: int, sample_id: str) -> Sampled:
+        """`sample`, with the count on the cube."""
+        depth, cube_points = _checked(depth, camera), None
+        for kind, step in self.steps:
+            step_seed = _step_seed(seed, sample_id, kind, step)
+            if step.cube_pixels(camera):
+                cube_points = step.cube_points(depth, camera, step_seed)
+            depth = step.apply(depth, camera, step_seed)
         return Sampled(depth, cube_points)
 
     def cube_pixels(self, camera: Camera) -> int | None:
@@ -70,12 +80,31 @@ class Pattern:
         self, depth: np.ndarray, camera: Camera, seed: int, sample_id: str
     ) -> dict[str, np.ndarray]:
         """Labelled maps from ground truth to sparse depth: metres, or booleans for a mask."""
+        depth = _checked(depth, camera)
         stages = {"ground truth": depth}
         for position, (kind, step) in enumerate(self.steps, start=1):
-            stages |= step.stages(depth, camera, derive_seed(seed, sample_id, kind))
-            depth = Pattern(((kind, step),)).apply(depth, camera, seed, sample_id).depth
+            step_seed = _step_seed(seed, sample_id, kind, step)
+            stages |= step.stages(depth, camera, step_seed)
+            depth = step.apply(depth, camera, step_seed)
             stages["sparse depth" if position == len(self.steps) else f"after {kind}"] = depth
         return stages
+
+
+def _checked(depth: np.ndarray, camera: Camera) -> np.ndarray:
+    if depth.shape != (camera.height, camera.width):
+        raise UserError(
+            f"Depth has shape {depth.shape}, but the camera is {camera.width}×{camera.height}. "
+            "Give the camera of this very frame."
+        )
+    return np.ascontiguousarray(depth, np.float32)
+
+
+def _step_seed(seed: int, sample_id: str, kind: str, step: Step) -> int:
+    """Each step has its own, so adding noise to a pattern does not move its points."""
+    return derive_seed(seed, sample_id, kind) if step.random else 0
+
+
+_panorama = lru_cache(maxsize=8)(Camera.equirectangular)
 
 
 @lru_cache(maxsize=256)
@@ -141,6 +170,6 @@ def sparsify(
             f"Depth must be an H×W array of numbers, not {depth.dtype} of shape {depth.shape}. "
             "Pass one channel of one frame."
         )
-    camera = camera or Camera.equirectangular(depth.shape[1], depth.shape[0])
+    camera = camera or _panorama(depth.shape[1], depth.shape[0])
     parsed = parse_pattern(pattern, density, face_size, footprint)
-    return parsed.apply(depth, camera, seed, sample_id).depth
+    return parsed.sample(depth, camera, seed, sample_id)

@@ -1,4 +1,7 @@
-"""py360convert's nearest-mode projections, as lookup tables."""
+"""py360convert's nearest-mode projections, as lookup tables of flat indices.
+
+The cube is in the `horizon` layout: front, right, back, left, up and down, side by side.
+"""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -7,15 +10,35 @@ import numpy as np
 
 from ..errors import UserError
 
+SHORTEST_FOOTPRINT = 4
+"""Footprints that are not empty repeat their offsets up to this length, to spare branches."""
+
 
 class Projection(NamedTuple):
-    """Flat indices. The cube is in the `horizon` layout: front, right, back, left, up, down."""
-
-    source: np.ndarray
+    sources: np.ndarray
     """For each cube pixel, the panorama pixel that e2c reads."""
+    owners: np.ndarray | None
+    """For each panorama pixel, the cube pixel that c2e reads. None for the `point` footprint."""
+
+    def pairs(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The panorama pixels that cube `pixels` stand for, in order, and the source of each."""
+        if self.owners is None:
+            targets = np.unique(self.sources[pixels])
+            return targets, targets
+        chosen = np.zeros(len(self.sources), bool)
+        chosen[pixels] = True
+        targets = np.flatnonzero(chosen[self.owners]).astype(np.uint32)
+        return targets, self.sources[self.owners[targets]]
+
+
+class Footprints(NamedTuple):
+    """c2e inverted. Few footprints differ in shape, so the shapes stay in the processor's cache."""
+
+    entries: np.ndarray
+    """For each cube pixel, its source in the low 32 bits and its shape's number in the high."""
     starts: np.ndarray
-    targets: np.ndarray
-    """`targets[starts[c]:starts[c + 1]]` are the panorama pixels that cube pixel c stands for."""
+    offsets: np.ndarray
+    """Shape s covers source + `offsets[starts[s]:starts[s + 1]]`, modulo 2³²."""
 
 
 @lru_cache(maxsize=4)
@@ -27,26 +50,37 @@ def projection(width: int, height: int, face: int, footprint: str) -> Projection
             f"The cube patterns need a panorama whose width is a multiple of 8, not {width}. "
             "Resize it, for example to 512×256."
         )
-    cube_pixels = 6 * face * face
     # float64 is the one type that OpenCV remaps and that holds every index exactly.
-    panorama_indices = np.arange(width * height, dtype=np.float64).reshape(height, width)
-    source = py360convert.e2c(panorama_indices, face, "nearest", "horizon")
-    source = source.astype(np.uint32).ravel()
+    panorama = np.arange(width * height, dtype=np.float64).reshape(height, width)
+    sources = py360convert.e2c(panorama, face, "nearest", "horizon").astype(np.uint32).ravel()
     if footprint == "point":
-        return Projection(source, np.arange(cube_pixels + 1, dtype=np.uint32), source)
-
-    cube_indices = np.arange(cube_pixels, dtype=np.float64).reshape(face, 6 * face)
-    owners = py360convert.c2e(cube_indices, height, width, "nearest", "horizon")
-    owners = owners.astype(np.uint32).ravel()
-    starts = np.zeros(cube_pixels + 1, np.uint32)
-    np.cumsum(np.bincount(owners, minlength=cube_pixels), out=starts[1:])
-    return Projection(source, starts, np.argsort(owners, kind="stable").astype(np.uint32))
+        return Projection(sources, None)
+    cube = np.arange(6 * face * face, dtype=np.float64).reshape(face, 6 * face)
+    owners = py360convert.c2e(cube, height, width, "nearest", "horizon")
+    return Projection(sources, owners.astype(np.uint32).ravel())
 
 
-def select(tables: Projection, pixels: np.ndarray) -> Projection:
-    """The tables of the cube pixels `pixels` alone, packed so that they are read in order."""
-    first = tables.starts[pixels].astype(np.int64)
-    counts = tables.starts[pixels + 1] - first
-    starts = np.concatenate([[0], np.cumsum(counts)])
-    entries = np.repeat(first - starts[:-1], counts) + np.arange(starts[-1])
-    return Projection(tables.source[pixels], starts.astype(np.uint32), tables.targets[entries])
+@lru_cache(maxsize=4)
+def footprints(width: int, height: int, face: int, footprint: str) -> Footprints:
+    from .kernels import hash_footprints
+
+    sources, owners = projection(width, height, face, footprint)
+    if owners is None:
+        numbers, shapes = np.zeros(len(sources), np.uint64), [np.zeros(1, np.uint32)]
+    else:
+        hashes = hash_footprints(sources, owners)
+        _, examples, numbers = np.unique(hashes, return_index=True, return_inverse=True)
+        targets, their_sources = Projection(sources, owners).pairs(examples)
+        their_shapes = numbers[owners[targets]]
+        offsets = (targets - their_sources)[np.argsort(their_shapes)]
+        lengths = np.bincount(their_shapes, minlength=len(examples))
+        shapes = np.split(offsets, np.cumsum(lengths)[:-1])
+    padded = [
+        np.resize(shape, max(len(shape), SHORTEST_FOOTPRINT) if len(shape) else 0)
+        for shape in shapes
+    ]
+    return Footprints(
+        sources | (numbers.astype(np.uint64) << np.uint64(32)),
+        np.cumsum([0, *map(len, padded)], dtype=np.uint32),
+        np.concatenate([*padded, np.zeros(SHORTEST_FOOTPRINT, np.uint32)]),
+    )

@@ -1,18 +1,19 @@
 """Patterns that imitate real sensors."""
 
 from functools import lru_cache
-from statistics import NormalDist
 from typing import Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from ..cameras import Camera, directions
-from .step import Sampled, Step, keep_pixels, valid
+from .step import Step, keep_pixels, valid
 
 
 class Lidar(Step):
     """A spinning LiDAR at the camera. Angles are in degrees."""
+
+    random = False
 
     beams: int = Field(32, ge=1, le=1024)
     fov: float = Field(90, gt=0, le=180)
@@ -28,8 +29,8 @@ class Lidar(Step):
             raise ValueError("beams would pass a pole; lower fov or tilt")
         return self
 
-    def apply(self, depth: np.ndarray, camera: Camera, seed: int) -> Sampled:
-        return Sampled(keep_pixels(depth, _returns(self, camera)))
+    def apply(self, depth: np.ndarray, camera: Camera, seed: int) -> np.ndarray:
+        return keep_pixels(depth, _returns(self, camera))
 
 
 @lru_cache(maxsize=16)
@@ -54,36 +55,35 @@ class Holes(Step):
     range: float = Field(10, gt=0)
     """Metres beyond which nothing returns."""
     glossy: float = Field(0.02, ge=0, lt=1)
-    """The mean share of the image lost in patches."""
+    """The share of the image lost in patches."""
     edges: float = Field(0.5, ge=0, le=1)
     """The mean share of depth edges lost."""
 
-    def apply(self, depth: np.ndarray, camera: Camera, seed: int) -> Sampled:
+    def apply(self, depth: np.ndarray, camera: Camera, seed: int) -> np.ndarray:
         random = np.random.default_rng(seed)
-        kept = (depth > 0) & (depth <= self.range)
+        depth = np.where(valid(depth), depth, np.float32(0))
+        kept = depth <= self.range
         kept &= ~_patches(random, camera, self.glossy, cells=12)
         kept &= ~(_depth_edges(depth, camera) & _patches(random, camera, self.edges, cells=32))
         if camera.panoramic:
             kept[np.abs(np.degrees(camera.latitudes())) > 90 - self.poles] = False
-        return Sampled(np.where(kept, depth, np.float32(0)))
+        return np.where(kept, depth, np.float32(0))
 
 
 def _patches(random: np.random.Generator, camera: Camera, share: float, cells: int) -> np.ndarray:
-    """Ragged blobs, about `cells` to the image's height, that cover `share` of it on average."""
+    """Ragged blobs, about `cells` to the image's height, that cover `share` of it."""
     import cv2
 
     if share in (0, 1):
         return np.full((camera.height, camera.width), bool(share))
-    # White noise is shaped in the Fourier domain, so the field has no seam and a known variance.
-    rows = 4 * cells
-    columns = max(1, round(rows * camera.width / camera.height))
-    frequency = np.hypot(np.fft.fftfreq(rows)[:, None], np.fft.fftfreq(columns)) * rows / cells
-    gain = 1 / (1 + (3 * frequency) ** 2)
-    gain /= np.sqrt(np.mean(gain**2))
-    spectrum = np.fft.rfft2(random.standard_normal((rows, columns), np.float32))
-    field = np.fft.irfft2(spectrum * gain[:, : columns // 2 + 1], (rows, columns))
-    size = (camera.width, camera.height)
-    return cv2.resize(field.astype(np.float32), size) < NormalDist().inv_cdf(share)
+    columns = max(1, round(cells * camera.width / camera.height))
+    size, frame = (3 * columns, 3 * cells), (camera.width, camera.height)
+    coarse = cv2.resize(random.standard_normal((cells, columns), np.float32), size)
+    field = cv2.resize(coarse + 0.3 * random.standard_normal(size[::-1], np.float32), frame)
+    stride = max(1, camera.height // (2 * cells))
+    sample = field[::stride, ::stride].ravel()
+    rank = int(share * len(sample))
+    return field < np.partition(sample, rank)[rank]
 
 
 def _depth_edges(depth: np.ndarray, camera: Camera) -> np.ndarray:
@@ -105,13 +105,15 @@ def _depth_edges(depth: np.ndarray, camera: Camera) -> np.ndarray:
 class Lowres(Step):
     """A coarser sensor: the middle pixel of each square, for super-resolution."""
 
+    random = False
+
     factor: int = Field(4, ge=2, le=256)
 
-    def apply(self, depth: np.ndarray, camera: Camera, seed: int) -> Sampled:
+    def apply(self, depth: np.ndarray, camera: Camera, seed: int) -> np.ndarray:
         middles = (slice(self.factor // 2, None, self.factor),) * 2
         sparse = np.zeros(depth.shape, np.float32)
         sparse[middles] = np.where(valid(depth[middles]), depth[middles], 0)
-        return Sampled(sparse)
+        return sparse
 
 
 class Noise(Step):
@@ -122,7 +124,7 @@ class Noise(Step):
     sigma: float = Field(0.01, gt=0, le=1)
     power: float = Field(1, ge=0, le=2)
 
-    def apply(self, depth: np.ndarray, camera: Camera, seed: int) -> Sampled:
+    def apply(self, depth: np.ndarray, camera: Camera, seed: int) -> np.ndarray:
         pixels = np.flatnonzero(valid(depth))
         values = depth.ravel()[pixels]
         errors = np.random.default_rng(seed).standard_normal(len(pixels), np.float32)
@@ -130,4 +132,4 @@ class Noise(Step):
         noisy = np.zeros(depth.shape, np.float32)
         # A point must not vanish, or turn up behind the sensor.
         noisy.ravel()[pixels] = np.maximum(values + errors, values / 10)
-        return Sampled(noisy)
+        return noisy

@@ -1,6 +1,6 @@
 """One step of a pattern."""
 
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 
@@ -8,25 +8,24 @@ from ..cameras import Camera
 from ..config import Settings
 
 
-class Sampled(NamedTuple):
-    depth: np.ndarray
-    """H×W float32 metres, 0 where missing."""
-    cube_points: int | None = None
-    """How many cube pixels had depth, for a pattern that went through the cube."""
-
-
 class Step(Settings):
     """Its fields are the settings that users write after the colon."""
 
     order: ClassVar[int] = 1
     """Steps run as in a sensor: surfaces fail to return (0), are sampled (1), get noise (2)."""
+    random: ClassVar[bool] = True
+    """Whether the seed matters."""
 
-    def apply(self, depth: np.ndarray, camera: Camera, seed: int) -> Sampled:
+    def apply(self, depth: np.ndarray, camera: Camera, seed: int) -> np.ndarray:
         """A new map from C-ordered H×W float32 `depth`, where only `valid` values count."""
         raise NotImplementedError
 
     def cube_pixels(self, camera: Camera) -> int | None:
         """The size of the cube that this step samples, if it uses one."""
+        return None
+
+    def cube_points(self, depth: np.ndarray, camera: Camera, seed: int) -> int | None:
+        """How many of the cube pixels that it samples have depth."""
         return None
 
     def stages(self, depth: np.ndarray, camera: Camera, seed: int) -> dict[str, np.ndarray]:
