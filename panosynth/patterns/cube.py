@@ -84,7 +84,9 @@ class Lattice(CubeStep):
         return (faces * width * rows[:, None] + across).ravel().astype(np.uint32)
 
     def chain(self, depth: np.ndarray, camera: Camera, seed: int) -> np.ndarray:
-        return _kernels().fixed_chain(depth, *_lattice_pairs(self, *depth.shape))
+        sparse = np.zeros(depth.shape, np.float32)  # Unlike numba, NumPy asks for huge pages.
+        _kernels().fixed_chain(depth, *_lattice_pairs(self, *depth.shape), sparse)
+        return sparse
 
 
 class Scanning(Lattice):

@@ -21,14 +21,15 @@ def _is_depth(bits: uint32) -> bool:
 
 
 @kernel
-def fixed_chain(depth: np.ndarray, targets: np.ndarray, sources: np.ndarray) -> np.ndarray:
-    """The chain for a pattern that is known beforehand, from its `Projection.pairs`."""
+def fixed_chain(
+    depth: np.ndarray, targets: np.ndarray, sources: np.ndarray, sparse: np.ndarray
+) -> None:
+    """The chain for a fixed pattern, from its `Projection.pairs`, into zeroed `sparse`."""
     bits = depth.ravel().view(uint32)
-    sparse = np.zeros(len(bits), uint32)
+    kept = sparse.ravel().view(uint32)
     for index, target in enumerate(targets):
         value = bits[target]
-        sparse[target] = value * uint32(_is_depth(value) & _is_depth(bits[sources[uint64(index)]]))
-    return sparse.view(np.float32).reshape(depth.shape)
+        kept[target] = value * uint32(_is_depth(value) & _is_depth(bits[sources[uint64(index)]]))
 
 
 @kernel
@@ -42,14 +43,13 @@ def drawn_chain(
 ) -> None:
     """The chain for any cube `pixels`, from the `Footprints` of all, into `sparse`."""
     bits = depth.ravel().view(uint32)
-    chosen = np.empty(len(pixels), uint64)
-    for index, pixel in enumerate(pixels):
-        chosen[index] = entries[pixel]
-
+    last = len(pixels) - 1
     # The last place takes the marks of holes and empty footprints, in place of a branch.
     binary = np.zeros(len(bits) + 1, np.uint8)
-    for index, entry in enumerate(chosen):
-        prefetch(bits, uint32(chosen[min(index + 48, len(chosen) - 1)]))
+    for index, pixel in enumerate(pixels):
+        prefetch(entries, pixels[uint64(min(index + 96, last))])
+        prefetch(bits, uint32(entries[pixels[uint64(min(index + 40, last))]]))
+        entry = entries[pixel]
         source, shape = uint32(entry), entry >> _HALF
         first, end = uint64(starts[shape]), uint64(starts[shape + uint64(1)])
         counts = _is_depth(bits[source]) & (end > first)
