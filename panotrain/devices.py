@@ -1,5 +1,6 @@
 """Which device to compute on, in what precision, and how much memory it offers."""
 
+import ctypes
 import os
 import re
 from contextlib import suppress
@@ -12,12 +13,14 @@ from torch import nn
 from panosynth.errors import UserError
 
 from .distributed import launch
+from .networks.custom import CustomNetwork
 
 Module = TypeVar("Module", bound=nn.Module)
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 
 
 def choose_device(name: str | torch.device | None = None) -> torch.device:
-    """`cpu`, `cuda` or `cuda:N`. None or `auto` is this rank's GPU if there is one, else the CPU."""
+    """`cpu`, `cuda` or `cuda:N`. None or `auto` is this rank's GPU, or else the CPU."""
     text = str(name or "auto").lower()
     if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", text):
         raise UserError(f"Unknown device {name!r}. Choose from: auto, cpu, cuda, cuda:N.")
@@ -41,20 +44,43 @@ def has_bf16(device: torch.device) -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
+def uses_bf16(device: torch.device, precision: str) -> bool:
+    """`precision` is `auto`, `bf16` or `float32`."""
+    return has_bf16(device) if precision == "auto" else precision == "bf16"
+
+
 def autocast(device: torch.device, precision: str = "auto") -> torch.autocast:
-    """The context for a forward pass. `precision` is `auto`, `bf16` or `float32`."""
-    enabled = has_bf16(device) if precision == "auto" else precision == "bf16"
-    return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
+    """The context for a forward pass."""
+    return torch.autocast(device.type, torch.bfloat16, enabled=uses_bf16(device, precision))
 
 
 def place(module: Module, device: torch.device) -> Module:
     """Move `module` to `device`, with its 2D filters channels-last."""
     module.to(device)
+    if isinstance(module, CustomNetwork):
+        # A user's code may count on the default layout, as `Tensor.view` does.
+        return module
     # Module.to(memory_format=...) would fail on the filters of 3D convolutions.
     for parameter in module.parameters():
         if parameter.dim() == 4:
             parameter.data = parameter.data.to(memory_format=torch.channels_last)
     return module
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from returning large tensors to the kernel, only to fault them in again."""
+    mallopt = getattr(ctypes.CDLL(None), "mallopt", None)
+    if mallopt:
+        mallopt(M_MMAP_MAX, 0)
+        mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def tune_for_training(device: torch.device) -> None:
+    """Process-wide settings that pay when the same step runs many times."""
+    if device.type == "cuda":
+        torch.backends.cudnn.benchmark = True
+    else:
+        keep_freed_memory()
 
 
 def usable_memory(device: torch.device, ranks_on_node: int = 1) -> int:

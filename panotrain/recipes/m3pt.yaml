@@ -31,13 +31,6 @@ finetune:
   schedule: steps
   milestones: [50, 100, 150]
 
-augment:
-  flip: false
-  yaw: false
-  jitter: 0
-  crop: null
-  scan_faults: 0
-
 validation:
   every: 1            # epochs; a stage's last epoch is always validated
   limit: null         # samples

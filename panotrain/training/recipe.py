@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import Field, PositiveInt, field_validator, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from panosynth.config import Settings, parse_yaml, read_yaml, validate
 from panosynth.errors import UserError, unknown_name
@@ -35,7 +35,7 @@ class Stage(Settings):
 
 
 class Optimiser(Settings):
-    name: Literal["adamw", "adam"]
+    name: Literal["adamw", "adam", "muon"]
     betas: tuple[Fraction, Fraction]
     weight_decay: float = Field(ge=0)
     clip: float | None = Field(gt=0)
@@ -53,8 +53,6 @@ class PatternChoice(Settings):
 
     name: str
     weight: float = Field(1, gt=0)
-    fresh: bool = False
-    """Sample it anew from dense depth in each epoch, instead of reading it from the cache."""
 
     @model_validator(mode="before")
     @classmethod
@@ -63,20 +61,42 @@ class PatternChoice(Settings):
 
 
 class Augment(Settings):
-    flip: bool
-    yaw: bool
-    jitter: Fraction
+    flip: bool = False
+    yaw: bool = False
+    jitter: Fraction = 0
     """Brightness, contrast and saturation each change by up to this share."""
-    crop: tuple[PositiveInt, PositiveInt] | None
+    crop: tuple[PositiveInt, PositiveInt] | None = None
     """Width and height."""
-    scan_faults: Chance
-    """The share of samples whose input gets the faults of real scans."""
+    fresh_patterns: bool = False
+    """Sample the patterns anew from dense depth in each epoch, instead of reading them."""
+
+
+class ScanFaults(Settings):
+    """Fine-tune on crops that have the faults of real scans, in place of `Augment`."""
+
+    crop: PositiveInt
+    """Each crop's side, in pixels."""
+    crops: PositiveInt
+    """From each sample."""
+    at_edges: Chance
+    """The share of crops that are centred on depth edges."""
+    patterns: dict[str, PositiveFloat] = Field(min_length=1)
+    """Each pattern's text, and its weight."""
 
 
 class Validation(Settings):
     every: PositiveInt
     limit: PositiveInt | None
     metric: str
+
+    @field_validator("metric")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        from ..metrics import METRICS
+
+        if name not in METRICS:
+            raise unknown_name("metric", name, METRICS)
+        return name
 
 
 class Runtime(Settings):
@@ -102,7 +122,8 @@ class Recipe(Settings):
     mask: Mask
     pretrain: Stage
     finetune: Stage
-    augment: Augment
+    augment: Augment = Field(default_factory=Augment)
+    scan_faults: ScanFaults | None = None
     validation: Validation
     runtime: Runtime
 
@@ -110,6 +131,12 @@ class Recipe(Settings):
     @classmethod
     def _one_pattern(cls, value: Any) -> Any:
         return [value] if isinstance(value, str | dict) else value
+
+    @model_validator(mode="after")
+    def _trains(self) -> Self:
+        if not (self.pretrain.epochs or self.finetune.epochs):
+            raise ValueError("both stages have 0 epochs; give at least one of them some")
+        return self
 
     def to_yaml(self) -> str:
         return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
@@ -169,6 +196,10 @@ def _read(path: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:
 
 
 def _merge(base: Any, changes: Any) -> Any:
+    """Sections merge key by key. Lists and choices of patterns are replaced whole."""
     if not (isinstance(base, dict) and isinstance(changes, dict)):
         return changes
-    return base | {key: _merge(base.get(key), value) for key, value in changes.items()}
+    return base | {
+        key: value if key == "patterns" else _merge(base.get(key), value)
+        for key, value in changes.items()
+    }

@@ -1,0 +1,97 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from panosynth.progress import say
+
+SHORTCUTS = {
+    "model": "model",
+    "pretrain_epochs": "pretrain.epochs",
+    "finetune_epochs": "finetune.epochs",
+    "batch_size": "batch_size",
+    "seed": "seed",
+    "patterns": "patterns",
+    "device": "runtime.device",
+    "workers": "runtime.workers",
+}
+"""The options that stand for a key of the recipe."""
+FOLDER = click.Path(path_type=Path)
+
+
+@click.command("fit")
+@click.argument("caches", metavar="CACHE...", nargs=-1, required=True, type=FOLDER)
+@click.option("-o", "--output", metavar="RUN", required=True, type=FOLDER, help="The run's folder.")
+@click.option(
+    "--recipe",
+    metavar="NAME|FILE",
+    help="m3pt (the paper's, and the default), demo, tpvd, panofill, or a YAML file.",
+)
+@click.option("--model", metavar="NAME", help="A network from `panotrain models`.")
+@click.option("--init", metavar="MODEL", help="Start from these weights, with their network.")
+@click.option("--pretrain-epochs", type=int, metavar="N", help="0 skips pre-training.")
+@click.option("--finetune-epochs", type=int, metavar="N", help="0 skips fine-tuning.")
+@click.option("--batch-size", type=int, metavar="N", help="Over all ranks.")
+@click.option("--seed", type=int, metavar="N", help="Of the weights, order, masks and the rest.")
+@click.option(
+    "--pretrain-on",
+    metavar="CACHE",
+    multiple=True,
+    type=FOLDER,
+    help="Also pre-train on this cache. Repeatable.",
+)
+@click.option(
+    "--pattern",
+    "patterns",
+    metavar="NAME",
+    multiple=True,
+    help="The sparse input, instead of each cache's first. Of several, one is drawn per sample.",
+)
+@click.option("--device", metavar="NAME", help="cpu, cuda or cuda:N, instead of the best there is.")
+@click.option("--workers", type=int, metavar="N", help="Threads that read ahead, for each rank.")
+@click.option(
+    "--set",
+    "assignments",
+    metavar="KEY=VALUE",
+    multiple=True,
+    help="Change a setting of the recipe, as in mask.ratio=0.5. Repeatable.",
+)
+def command(
+    caches: tuple[Path, ...],
+    output: Path,
+    recipe: str | None,
+    init: str | None,
+    pretrain_on: tuple[Path, ...],
+    assignments: tuple[str, ...],
+    **shortcuts: Any,
+) -> None:
+    """Pre-train with masks, then fine-tune, and print the path of the chosen weights.
+
+    The same command runs alone, under torchrun or under srun. On SIGTERM, SIGUSR1, SIGUSR2 or
+    Ctrl-C it saves and exits with status 75. Repeat it to resume, also after a kill.
+    """
+    from panotrain.training.interruption import EXIT_STATUS, Interrupted, listening
+
+    with listening():
+        from panotrain.distributed import launch
+        from panotrain.training import fit
+        from panotrain.training.recipe import BASE, parse_overrides
+
+        overrides = parse_overrides(assignments) | {
+            SHORTCUTS[name]: value for name, value in shortcuts.items() if value not in (None, ())
+        }
+        try:
+            weights = fit(
+                caches,
+                output,
+                recipe or BASE,
+                overrides=overrides,
+                pretrain_on=pretrain_on,
+                init=init,
+            )
+        except Interrupted as stopped:
+            if launch().rank == 0:
+                say(f"{stopped} Repeat the command to resume.")
+            raise SystemExit(EXIT_STATUS) from None
+    if launch().rank == 0:
+        click.echo(weights)
