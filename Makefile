@@ -8,7 +8,6 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --quiet
 .PHONY: demo test test-all test-slow test-cuda lint bench
 
 demo: $(VENV)/.train
-	rm -rf demo
 	$(BIN)/panosynth generate rooms -o demo/cache --count 200 --size 128x64
 	$(BIN)/panosynth inspect demo/cache --html demo/cache.html
 	$(BIN)/panotrain fit demo/cache -o demo/run --recipe demo

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.slurm import slurm  # noqa: F401
+
 
 @pytest.fixture(scope="session")
 def samples():

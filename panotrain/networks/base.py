@@ -33,6 +33,8 @@ class Network(nn.Module):
     """One line for `panotrain models`."""
     scale_equivariant: ClassVar[bool] = False
     """Scaling the sparse depth scales the output alike, so depth may be in any unit."""
+    any_size: ClassVar[bool] = False
+    """Serves frames of any size in bounded memory, whatever size it was trained at."""
 
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__()
