@@ -50,11 +50,17 @@ def naming(path: Path) -> Iterator[None]:
 def read_size(path: Path, key: str) -> tuple[int, int]:
     """Width and height, from the header where the format has one."""
     with naming(path):
-        if path.suffix.lower() in (".exr", ".npy", ".dpt", *HDF5_SUFFIXES):
-            height, width = decode(path, key)[0].shape
+        if path.suffix.lower() in (".npy", ".dpt", *HDF5_SUFFIXES):
+            height, width, _ = decode_pixels(path, key).shape
             return width, height
         with path.open("rb") as file:
-            return _picture_size(file)
+            if path.suffix.lower() == ".exr":
+                from . import exr
+
+                return exr.read_size(path)
+            size = _picture_size(file)
+        check_size(path, *size)
+        return size
 
 
 def decode(path: Path, key: str) -> list[np.ndarray]:

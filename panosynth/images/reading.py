@@ -8,7 +8,8 @@ import numpy as np
 from ..config import validate
 from ..errors import UserError
 from .decoding import decode, decode_pixels
-from .units import Encoding, to_metres
+from .encoding import Encoding
+from .units import to_metres
 
 SHAPE_TOLERANCE = 0.02
 """Aspect ratios this close differ by rounding, not by a crop or a turn."""

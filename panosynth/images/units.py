@@ -3,27 +3,13 @@
 from pathlib import Path
 
 import numpy as np
-from pydantic import Field, PositiveFloat
 
-from ..config import Settings
 from ..errors import UserError
 from ..jit import kernel
+from .encoding import Encoding
 
 BEYOND_RANGE = 1e4
 """Metres from which a value is a renderer's code for nothing, such as 65504 or 1e10."""
-
-
-class Encoding(Settings):
-    """How a depth file's values become metres."""
-
-    scale: PositiveFloat | None = None
-    """Stored units in a metre. Floats default to metres; integers have no default."""
-    hole: float | None = None
-    """A stored value that means missing, besides those that always do."""
-    rotate_bits: int = Field(0, ge=0, lt=16)
-    """Places by which 16-bit values are first rotated to the right."""
-    plausible: tuple[PositiveFloat, PositiveFloat] = (0.02, 100)
-    """A median outside these metres means a wrong unit."""
 
 
 def to_metres(stored: np.ndarray, encoding: Encoding, path: Path) -> np.ndarray:

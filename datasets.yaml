@@ -1,0 +1,1 @@
+panosynth/datasets/datasets.yaml

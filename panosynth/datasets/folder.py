@@ -1,0 +1,187 @@
+"""Pairing a user's own files by the words in their names and folders.
+
+A file's role comes from words such as `rgb`, `depth` and `sparse`. What is left of its path
+without those words is its sample's id.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from ..images import COLOUR_SUFFIXES, DEPTH_SUFFIXES
+from .entry import DEPTH, INTRINSICS, RGB, SPARSE
+from .found import Found, FoundSample, absolute, folded, refuse_rivals, walk
+from .splits import split_named
+
+PICTURE = "picture"
+"""Colour unless something else says otherwise: `depth/image_1.png` is depth."""
+WORDS = {
+    SPARSE: "sparse lidar velodyne prior",
+    DEPTH: "depth depthmap gt groundtruth dense",
+    INTRINSICS: "intrinsic",
+    RGB: "rgb rgba color colour emission",
+    PICTURE: "image img photo",
+}
+"""Earlier roles win within one run of words: `sparse_depth` is sparse."""
+ROLE_OF_WORD = {
+    word + plural: role for role in WORDS for word in WORDS[role].split() for plural in ("", "s")
+}
+FILLERS = {"map", "maps", "raw", "pano", "frames", "files", "ground", "truth"}
+"""Words that may stand beside those, as in `velodyne_raw`."""
+SUFFIXES = {
+    RGB: COLOUR_SUFFIXES,
+    DEPTH: DEPTH_SUFFIXES,
+    SPARSE: DEPTH_SUFFIXES,
+    INTRINSICS: (".txt",),
+}
+WORD = re.compile(r"([A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+)")
+SEPARATORS = "_-. "
+
+
+class _File(NamedTuple):
+    id: str
+    role: str | None
+    """None for an image that nothing describes."""
+    path: str
+
+
+class FolderFinder:
+    def __init__(self, skips: Callable[[str], bool]) -> None:
+        self.skips = skips
+
+    def find(self, root: Path) -> Found:
+        found = _pair(_files_under(root, self.skips))
+        # The folder's name keeps one user's `kitchen` apart from another's.
+        prefix = f"folder/{root.resolve().name}"
+        for sample in found.samples:
+            *folders, _ = sample.id.split("/")
+            sample.split = next(filter(None, map(split_named, folders)), None)
+            place = [name for name in folders if not split_named(name)]
+            sample.scene = "/".join([prefix, *(place or [sample.id])])
+        return found
+
+    def listed(self, path: str) -> Iterator[FoundSample]:
+        """The samples that a list's path may mean: it can start at any folder above ROOT."""
+        folder, slash, name = path.rpartition("/")
+        if file := _describe(folder + slash, name, path):
+            parts = file.id.split("/")
+            for start in range(len(parts)):
+                yield FoundSample("/".join(parts[start:]), {})
+
+
+def pair_folder(root: Path) -> Found:
+    """The samples under `root`, in parallel folders or told apart by words in their names."""
+    return _pair(_files_under(root))
+
+
+def pair_folders(colour_root: Path, sparse_root: Path) -> Found:
+    """Colour under one folder with sparse depth under another, whatever those are called."""
+    if colour_root.samefile(sparse_root):
+        found = pair_folder(colour_root)
+        for sample in found.samples:
+            sample.files.setdefault(SPARSE, sample.files.pop(DEPTH, ""))
+        return found
+    files = [
+        file._replace(role=role)
+        for role, root in ((RGB, colour_root), (SPARSE, sparse_root))
+        for file in _files_under(root)
+        if file.path.lower().endswith(SUFFIXES[role])
+    ]
+    return _pair(files)
+
+
+def _files_under(root: Path, skips: Callable[[str], bool] = lambda path: False) -> Iterator[_File]:
+    top = absolute(root)
+    for folder, names in walk(top, skips):
+        for name in names:
+            if file := _describe(folder.removeprefix(top), name, folder + name):
+                yield file
+
+
+def _describe(folder: str, name: str, path: str) -> _File | None:
+    stem, dot, suffix = name.rpartition(".")
+    suffix = dot + suffix.lower()
+    place, placed = _read_folder(folder)
+    rest, named = _read_name(stem)
+    role = named if named == RGB else _strongest({named, placed})
+    if role in (None, PICTURE):
+        if suffix not in COLOUR_SUFFIXES:
+            role = DEPTH
+        elif role == PICTURE or suffix not in DEPTH_SUFFIXES:
+            role = RGB
+    if suffix not in SUFFIXES[role or RGB]:
+        return None
+    return _File((place + rest).rstrip("/") or "frame", role, path)
+
+
+def _strongest(roles: set[str | None]) -> str | None:
+    return next((role for role in WORDS if role in roles), None)
+
+
+@lru_cache(maxsize=64)
+def _read_folder(folder: str) -> tuple[str, str | None]:
+    """The folders that say where, and the role named by the last of those that say only what."""
+    place, role = "", None
+    for name in folder.split("/")[:-1]:
+        words = {word.lower() for word in WORD.findall(name)}
+        if {"ground", "truth"} <= words:
+            words.add("groundtruth")
+        if (words := words - FILLERS) and words <= ROLE_OF_WORD.keys():
+            role = _strongest({ROLE_OF_WORD[word] for word in words})
+        else:
+            place += f"{name}/"
+    return place, role
+
+
+def _read_name(stem: str) -> tuple[str, str | None]:
+    """The name without its role words, and the role that the last telling run of them names."""
+    pieces = WORD.split(stem)  # Words at the odd places, and what lies between at the even ones.
+    kept, role = pieces[0], None
+    run: set[str | None] = set()
+    for word, after in zip(pieces[1::2], pieces[2::2], strict=True):
+        if named := ROLE_OF_WORD.get(word.lower()):
+            run.add(named)
+            if named != PICTURE or role is None:
+                role = _strongest(run)
+        elif not (run and word.lower() in FILLERS):
+            run.clear()
+            kept += word + after
+    return kept.strip(SEPARATORS), role
+
+
+def _pair(files: Iterable[_File]) -> Found:
+    groups: dict[str, list[_File]] = defaultdict(list)
+    for file in files:
+        groups[folded(file.id)].append(file)
+    _join_only_pairs(groups)
+    found = Found()
+    for group in groups.values():
+        paths: dict[str, str] = {}
+        # Undescribed images come last, and are depth if there is colour already: 1.jpg and 1.png.
+        for file in sorted(group, key=lambda file: file.role is None):
+            role = file.role or (DEPTH if RGB in paths and DEPTH not in paths else RGB)
+            if paths.setdefault(role, file.path) != file.path:
+                refuse_rivals(paths[role], file.path, role)
+        depths = [paths[role] for role in (DEPTH, SPARSE) if role in paths]
+        if RGB in paths and depths:
+            found.samples.append(FoundSample(group[0].id, paths))
+        else:
+            found.lone_colour += [paths[RGB]] if RGB in paths else []
+            found.lone_depth += depths
+    return found
+
+
+def _join_only_pairs(groups: dict[str, list[_File]]) -> None:
+    """A plain `depth.png` belongs to the only other image in its folder, whatever its name."""
+    lone = [(key, group[0]) for key, group in groups.items() if len(group) == 1]
+    colours = [(key, file) for key, file in lone if file.role in (RGB, None)]
+    crowd = Counter(key.rpartition("/")[0] for key, _ in colours)
+    for key, colour in colours:
+        folder = key.rpartition("/")[0]
+        plain = groups.get(folder or "frame", [])
+        if crowd[folder] == 1 and plain and all(file.role in (DEPTH, SPARSE) for file in plain):
+            plain.append(colour)
+            del groups[key]

@@ -1,0 +1,72 @@
+"""The rows of a list file, in any of the forms that circulate."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..config import parse_yaml, read_text
+from ..errors import UserError
+from .splits import split_name, split_named
+
+CELL = re.compile(r'"([^"]*)"|([^\t,;"]+)')
+AFTER_FILE_NAME = re.compile(r"(?<=\.[A-Za-z]{3})\s+|(?<=\.(?:jpeg|tiff|webp))\s+", re.IGNORECASE)
+
+
+def read_rows(path: Path, split: str | None) -> list[str]:
+    """Each row that may name samples of `split`, with forward slashes."""
+    text = read_text(path)
+    if "\0" in text:
+        raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.")
+    match path.suffix.lower():
+        case ".yaml" | ".yml":
+            rows = list(_flatten(parse_yaml(text, path), "", split, path))
+        case ".json":
+            try:
+                rows = list(_flatten(json.loads(text), "", split, path))
+            except json.JSONDecodeError as error:
+                raise UserError(f"{path} is not JSON: {error}. Correct it.") from None
+        case _:
+            rows = [row for row in text.splitlines() if not row.lstrip().startswith("#")]
+    rows = [re.sub(r"[\\/]+", "/", row).strip() for row in rows if re.search(r"\w", row)]
+    labels = [_label(row) for row in rows]
+    if split and len(set(labels) - {None}) > 1:  # One table for all splits.
+        return [row for row, label in zip(rows, labels, strict=True) if label == split]
+    return rows
+
+
+def cells(row: str) -> list[str]:
+    """Split at tabs, commas and semicolons, and at only those spaces that follow a file name."""
+    found = []
+    for quoted, plain in CELL.findall(row):
+        found += AFTER_FILE_NAME.split((quoted or plain).strip())
+    return [cell for cell in (cell.strip("' ") for cell in found) if cell and not split_named(cell)]
+
+
+def _label(row: str) -> str | None:
+    first, last = re.split(r"[\s,;]", row, maxsplit=1)[0], re.split(r"[\s,;]", row[-16:])[-1]
+    return split_named(first.strip('"')) or split_named(last.strip('"'))
+
+
+def _flatten(node: Any, folder: str, split: str | None, path: Path) -> Iterator[str]:
+    """Keys are splits or folders, and a list's items are names or tables of paths."""
+    if isinstance(node, dict):
+        keys = {split_name(str(key)): key for key in node}
+        if split in keys:
+            node = {split: node[keys[split]]}
+        elif split and len(keys) > 1 and all(map(split_named, keys)):
+            raise UserError(f"{path} holds the splits {', '.join(keys)}, but not {split}.")
+        for key, child in node.items():
+            below = folder if key == split or split_named(str(key)) else f"{folder}{key}/"
+            yield from _flatten(child, below, split, path)
+    elif isinstance(node, list):
+        for item in node:
+            if isinstance(item, dict):
+                yield "\t".join(value for value in item.values() if isinstance(value, str))
+            else:
+                yield from _flatten(item, folder, split, path)
+    elif isinstance(node, str):
+        yield folder + node
+    elif node is not None:
+        raise UserError(f"{path} holds {node!r}, which is not read as a name. Put it in quotes.")

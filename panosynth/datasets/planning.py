@@ -1,0 +1,92 @@
+"""Settling how samples are loaded, and refusing at once what would fail for every one."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..cameras import Camera
+from ..errors import UserError
+from ..images.decoding import read_size
+from ..images.reading import read_stored_depth, same_shape
+from ..images.units import to_metres
+from .entry import DEPTH, RGB, SPARSE, Entry
+from .loading import FileLoader, is_panorama, not_a_panorama
+from .options import SourceOptions
+from .records import FileRecord, spread
+
+PROBED = 25
+"""How many samples' headers decide the usual size."""
+
+Size = tuple[int, int]
+
+
+def plan_loader(
+    entry: Entry,
+    records: Sequence[FileRecord],
+    panoramic: bool,
+    options: SourceOptions,
+    notes: list[str],
+) -> FileLoader:
+    probes = spread(records, PROBED)
+    _require_unit(probes[0])
+    intrinsics = options.intrinsics or entry.intrinsics
+    intrinsics_size = None if options.intrinsics else entry.intrinsics_size
+    if intrinsics and not intrinsics_size:
+        intrinsics_size = _usual_size(probes, RGB, panoramic)
+    crop = None if options.no_crop or panoramic else entry.crop
+    if crop:
+        notes.append("Taking the dataset's standard crop; --no-crop keeps the whole frame.")
+    size = options.size or entry.size or (crop and crop.size)
+    if size is None:
+        size = _own_size(probes, panoramic)
+        notes.append(f"Keeping the files' size, {size[0]}×{size[1]}; --size changes it.")
+    if panoramic:
+        Camera.equirectangular(*size)
+    return FileLoader(size, panoramic, intrinsics, intrinsics_size, crop, entry.sparse_is_raster)
+
+
+def _require_unit(record: FileRecord) -> None:
+    if record.encoding.scale is not None:
+        return
+    for role, path in record.by_role.items():
+        if role in (DEPTH, SPARSE):
+            try:
+                stored = read_stored_depth(path)
+            except UserError:
+                continue  # The run names it among the bad files.
+            if stored.dtype.kind != "f":
+                to_metres(stored, record.encoding, path)
+
+
+def _own_size(probes: Sequence[FileRecord], panoramic: bool) -> Size:
+    """The smaller of colour and dense depth, so that neither is made up by enlarging."""
+    width, height = size = _usual_size(probes, RGB, panoramic)
+    if dense := [each for each in _sizes(probes, DEPTH)[0].values() if same_shape(each, size)]:
+        width, height = min(size, _commonest(dense))
+    return (2 * height if panoramic else width), height
+
+
+def _usual_size(probes: Sequence[FileRecord], role: str, panoramic: bool) -> Size:
+    sizes, errors = _sizes(probes, role)
+    if not sizes:
+        raise UserError("\n".join(errors))
+    fitting = [size for size in sizes.values() if not panoramic or is_panorama(*size)]
+    if not fitting:
+        path, size = next(iter(sizes.items()))
+        raise not_a_panorama(path, *size)
+    return _commonest(fitting)
+
+
+def _sizes(probes: Sequence[FileRecord], role: str) -> tuple[dict[Path, Size], list[str]]:
+    """The size of each file that has one, and why the others do not."""
+    sizes, errors = {}, []
+    for path in filter(None, (record.by_role.get(role) for record in probes)):
+        try:
+            sizes[path] = read_size(path, role)
+        except UserError as error:
+            errors.append(str(error))
+    return sizes, errors
+
+
+def _commonest(sizes: list[Size]) -> Size:
+    return Counter(sizes).most_common(1)[0][0]
