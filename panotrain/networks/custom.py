@@ -22,7 +22,9 @@ class CustomNetwork(Network):
     def forward(self, rgb: Tensor, sparse: Tensor, camera: CameraBatch) -> Tensor:
         if self.spec.colour_only:
             sparse = sparse.new_zeros(sparse.shape)
-        depth = self.module(rgb, sparse, camera)
+        # Training keeps images channels-last, which a module's calls to `view` may not expect.
+        camera = camera._replace(rays=camera.rays.contiguous())
+        depth = self.module(rgb.contiguous(), sparse.contiguous(), camera)
         # Any other shape would broadcast against the target and train on a wrong loss.
         if not isinstance(depth, Tensor) or depth.shape != sparse.shape:
             found = tuple(depth.shape) if isinstance(depth, Tensor) else type(depth).__name__

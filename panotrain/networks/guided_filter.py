@@ -43,6 +43,7 @@ class _GuidedFilter(torch.autograd.Function):
         of_padded, of_filters = torch.zeros_like(padded), torch.empty_like(filters)
         for of_window, tap in zip(_windows(of_padded), filters.chunk(9, dim=1), strict=True):
             of_window.addcmul_(gradient, tap)
-        for window, of_tap in zip(_windows(padded), of_filters.chunk(9, dim=1), strict=True):
-            torch.mul(gradient, window, out=of_tap)
+        # All taps in one call, so that the largest tensor of the step is written in order.
+        windows = padded.unfold(2, 3, 1).unfold(3, 3, 1).permute(0, 4, 5, 1, 2, 3)
+        torch.mul(gradient[:, None, None], windows, out=of_filters.unflatten(1, (3, 3, -1)))
         return of_padded, of_filters

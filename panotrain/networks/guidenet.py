@@ -15,6 +15,7 @@ from .guided_filter import guided_filter
 from .precision import as_features
 
 WIDTHS = (32, 64, 128, 256, 256, 256)
+MOST_DEVIATIONS = 256.0
 COLOUR_MEAN = [level / 255 for level in (91.0, 96.2, 94.3)]
 COLOUR_DEVIATION = [level / 255 for level in (79.2, 80.5, 82.1)]
 
@@ -37,12 +38,16 @@ class GuidedModule(nn.Module):
         both = torch.cat([depth, guidance], dim=1)
         filters = self.spatial_filters(F.relu_(self.spatial_hidden(both, wraps)), wraps)
         summary = F.adaptive_avg_pool2d(F.relu_(self.channel_hidden(both, wraps)), 1).flatten(1)
-        matrices = self.channel_matrix(summary).view(batch, channels, channels)
+        matrices = self.channel_matrix(summary)
 
         depth = F.relu_(self.spatial_norm(guided_filter(depth, filters, wraps)))
         pixels = depth.permute(0, 2, 3, 1).reshape(batch, height * width, channels)
-        mixed = torch.bmm(pixels, matrices).view(batch, height, width, channels).permute(0, 3, 1, 2)
-        return self.finish(F.relu_(self.channel_norm(mixed)), wraps)
+        mixed = torch.bmm(pixels, matrices.view(batch, channels, channels))
+        mixed = mixed.view(batch, height, width, channels).permute(0, 3, 1, 2)
+        mixed = F.relu_(self.channel_norm(mixed))
+        # Each module is cubic in its input. Where stored statistics do not fit, as after a short
+        # run or on unfamiliar depth, four in a row would overflow float32.
+        return self.finish(mixed if self.training else mixed.clamp(max=MOST_DEVIATIONS), wraps)
 
 
 class GuideNet(Backbone):

@@ -15,7 +15,7 @@ STEPS = 6
 
 
 class PropagationPass(nn.Module):
-    """Propagates at full scale, under weights from features at full scale or, if `dilated`, half."""
+    """Propagates at full scale. If `dilated`, the features and weights are at half scale."""
 
     def __init__(self, inputs: int, dilated: bool) -> None:
         super().__init__()

@@ -1,0 +1,66 @@
+from itertools import product
+
+import pytest
+import torch
+from torch.nn import functional as F
+
+from panotrain.networks.guided_filter import guided_filter
+from panotrain.networks.guidenet import GuidedModule
+from tests.train.networks.specimens import losses_of_training, problem, tiny
+
+
+def slow_filter(features, filters, wraps):
+    _, channels, height, width = features.shape
+    result = torch.zeros_like(features)
+    for row, column, tap in product(range(height), range(width), range(9)):
+        y, x = row + tap // 3 - 1, column + tap % 3 - 1
+        if 0 <= y < height and (wraps or 0 <= x < width):
+            weights = filters[:, tap * channels : (tap + 1) * channels, row, column]
+            result[:, :, row, column] += weights * features[:, :, y, x % width]
+    return result
+
+
+@pytest.mark.parametrize("wraps", [False, True])
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last], ids=str)
+def test_guided_filter_matches_loops_in_value_and_gradient(wraps, layout):
+    inputs = [
+        torch.randn(2, channels, 4, 5).double().to(memory_format=layout).requires_grad_()
+        for channels in (3, 27)
+    ]
+    found, expected = guided_filter(*inputs, wraps), slow_filter(*inputs, wraps)
+    torch.testing.assert_close(found, expected)
+    push = torch.randn_like(found)
+    torch.testing.assert_close(
+        torch.autograd.grad(found, inputs, push), torch.autograd.grad(expected, inputs, push)
+    )
+
+
+def test_guided_module_matches_its_description_in_value_and_gradient():
+    module = GuidedModule(4, kernel=3).double()
+    depth, guidance = (torch.randn(2, 4, 3, 5).double().requires_grad_() for _ in range(2))
+    both = torch.cat([depth, guidance], dim=1)
+    filters = module.spatial_filters(module.spatial_hidden(both).relu())
+    matrices = module.channel_matrix(module.channel_hidden(both).relu().mean((2, 3)))
+    filtered = module.spatial_norm(slow_filter(depth, filters, wraps=False)).relu()
+    mixed = [
+        F.conv2d(image, matrix.view(4, 4).T[..., None, None])
+        for image, matrix in zip(filtered, matrices, strict=True)
+    ]
+    expected = module.finish(module.channel_norm(torch.stack(mixed)).relu())
+    found = module(depth, guidance, wraps=False)
+    torch.testing.assert_close(found, expected)
+    push, leaves = torch.randn_like(found), (depth, guidance, *module.parameters())
+    torch.testing.assert_close(
+        torch.autograd.grad(found, leaves, push), torch.autograd.grad(expected, leaves, push)
+    )
+
+
+def test_statistics_that_do_not_fit_cannot_overflow():
+    rgb, sparse, camera, _ = problem()
+    assert tiny("guidenet", width=1 / 4).eval()(rgb, 20 * sparse, camera).isfinite().all()
+
+
+def test_overfits_a_few_samples():
+    batch = problem(count=3)
+    losses = losses_of_training(tiny("guidenet", width=1 / 4), batch, steps=80)
+    assert losses[-1] < 0.03 * batch.target.var()
