@@ -25,21 +25,23 @@ def linear(sparse: np.ndarray, wraps: bool) -> np.ndarray:
     from .baselines_delaunay import triangulate
     from .baselines_raster import fill_from_nearest, hole_borders, paint_triangles
 
-    width = sparse.shape[1]
+    height, width = sparse.shape
     rows, columns = np.nonzero(hole_borders(sparse))
     if not len(rows):
         return sparse.copy()
     # Repeat only a margin beyond the seam, and widen it until it holds all that could matter.
+    # The outermost rows, where triangles are long and thin, are repeated whole.
     margin = -(-width // 16) if wraps else 0
+    rim = 1 + height // 32
+    top, bottom = rows[0] + rim, rows[-1] - rim
+    outermost = wraps & ((rows < top) | (rows > bottom))
     while True:
-        left, right = columns >= width - margin, columns < margin
+        left, right = outermost | (columns >= width - margin), outermost | (columns < margin)
         x = np.concatenate([columns, columns[left] - width, columns[right] + width])
         y = np.concatenate([rows, rows[left], rows[right]])
         dense = sparse.copy()
-        reach = paint_triangles(triangulate(x, y), x, y, sparse, dense)
-        top, bottom = rows[0], rows[-1]
-        settled = reach <= margin and (top == bottom or dense[top : bottom + 1].all())
-        if settled or margin in (0, width):
+        reach = paint_triangles(triangulate(x, y), x, y, sparse, dense, top, bottom)
+        if reach <= margin or margin in (0, width):
             break
         margin = min(4 * margin, width)
     fill_from_nearest(sparse, dense, width // 2 if wraps else 0)

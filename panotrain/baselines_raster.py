@@ -22,14 +22,20 @@ def hole_borders(sparse: np.ndarray) -> np.ndarray:
 
 @kernel
 def paint_triangles(
-    triangles: np.ndarray, x: np.ndarray, y: np.ndarray, sparse: np.ndarray, dense: np.ndarray
+    triangles: np.ndarray,
+    x: np.ndarray,
+    y: np.ndarray,
+    sparse: np.ndarray,
+    dense: np.ndarray,
+    top: int,
+    bottom: int,
 ) -> float:
     """Interpolate into the missing pixels of `dense`. `x` may run past the sides, and wraps.
 
-    Returns how far past the sides a further point could lie and still change a painted triangle.
+    Returns how far past the sides a further point, in the rows from `top` to `bottom`, could lie
+    and still change a painted triangle.
     """
     width = sparse.shape[1]
-    top, bottom = y.min(), y.max()
     reach = 0.0
     for index in range(len(triangles)):
         a, b, c = triangles[index, 0], triangles[index, 1], triangles[index, 2]
@@ -53,7 +59,8 @@ def paint_triangles(
                     painted = True
         if painted:
             middle, half = _circle_extent(bx - ax, by - ay, cx - ax, cy - ay, top - ay, bottom - ay)
-            reach = max(reach, half - ax - middle, ax + middle + half - (width - 1))
+            if half > 0:
+                reach = max(reach, half - ax - middle, ax + middle + half - (width - 1))
     return reach
 
 

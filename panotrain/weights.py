@@ -12,15 +12,15 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
-from torch import Tensor
+from safetensors.torch import save
+from torch import Tensor, nn
 
 from panosynth.config import validate
 from panosynth.errors import UserError
-from panosynth.files import replacing
+from panosynth.files import write_whole
 
 from .baselines import BASELINES
-from .networks import NETWORKS, build_network
+from .networks import NETWORKS, build_network, wrap_module
 from .networks.base import Network, NetworkSpec
 
 FORMAT_VERSION = 1
@@ -56,8 +56,12 @@ class Weights:
         network.load_state_dict(self.state)
         return network
 
-    def network(self) -> Network:
-        """The network that these weights were saved from, on the CPU and in evaluation mode."""
+    def network(self, module: nn.Module | None = None) -> Network:
+        """The saved network, in evaluation mode. A user's own is rebuilt around `module`."""
+        if module is not None:
+            network = wrap_module(module)
+            network.spec = self.spec
+            return self.load_into(network).eval()
         if self.spec.name not in NETWORKS:
             raise UserError(
                 f"{self.path} holds a network named {self.spec.name!r}, which is not built in. "
@@ -86,8 +90,7 @@ def save_weights(
         "network": network.spec.model_dump(mode="json"),
         "provenance": dict(provenance),
     }
-    with replacing(Path(path)) as temporary:
-        save_file(tensors, temporary, {_HEADER_KEY: json.dumps(header, sort_keys=True)})
+    write_whole(Path(path), save(tensors, {_HEADER_KEY: json.dumps(header, sort_keys=True)}))
 
 
 def find_weights(model: str | Path) -> Path:

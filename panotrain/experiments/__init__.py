@@ -1,0 +1,1 @@
+"""Sweeps of training runs, and tables of their results."""

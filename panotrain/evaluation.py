@@ -1,0 +1,183 @@
+"""Scoring a model on a cache, with `linear` beside it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import torch
+
+from panosynth.cache import Cache, open_cache
+from panosynth.cameras import Camera
+from panosynth.errors import UserError
+from panosynth.progress import progress
+
+from .completion import Completer, load
+from .distributed import World
+from .metrics import METRICS, per_image
+from .read_ahead import read_ahead
+
+ALL_SPLITS = "all"
+REFERENCE = "linear"
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """What is scored, and how."""
+
+    split: str = "test"
+    pattern: str | None = None
+    """None is the cache's first."""
+    max_depth: float | None = None
+    """The cap in metres. None is the dataset's own, and infinity is no cap."""
+    pixels: Literal["valid", "unseen"] = "valid"
+    """All that have ground truth, or only those of them that the input did not give."""
+    weighting: Literal["pixel", "solid angle"] = "pixel"
+    denoise: bool = False
+
+    def __post_init__(self) -> None:
+        if self.max_depth is not None and not self.max_depth > 0:
+            raise UserError(f"The cap is {self.max_depth}. Give positive metres, or inf for none.")
+
+
+class Case(NamedTuple):
+    """One sample, with its input and truth capped."""
+
+    camera: Camera
+    rgb: np.ndarray
+    sparse: np.ndarray
+    truth: np.ndarray
+
+
+class Scorer:
+    """One model on one cache. Making it checks that the two can be scored together."""
+
+    def __init__(self, model: Completer, path: str | Path, protocol: Protocol) -> None:
+        split = None if protocol.split == ALL_SPLITS else protocol.split
+        self.cache: Cache = open_cache(path, split, protocol.pattern)
+        if not self.cache.has_depth.any():
+            raise UserError(
+                f"{path} has no ground truth in the split {protocol.split!r}, so there is nothing "
+                "to score. Choose another --split, or use `panotrain predict` on its files."
+            )
+        self.model, self.protocol = model, protocol
+        self.cap = protocol.max_depth or self.cache.max_depth or np.inf
+        self.baseline = load(REFERENCE)
+        # Putting measurements back would hand a colour-only network what it is meant to lack.
+        self.colour_only = model.network is not None and model.network.spec.colour_only
+        self.denoise = protocol.denoise or self.colour_only
+        if model.network is not None:
+            model.network.check_input(*self.cache.size, self.cache.panoramic)
+
+    def case(self, index: int) -> Case:
+        sample = self.cache[index]
+        assert sample.depth is not None
+        sparse, truth = (depth * (depth <= self.cap) for depth in (sample.sparse, sample.depth))
+        return Case(sample.camera, sample.rgb, sparse, truth)
+
+    def predict(self, case: Case) -> np.ndarray:
+        return self.model.complete(case.rgb, case.sparse, case.camera, self.denoise)
+
+    def run(self, world: World) -> "Evaluation":
+        """Each sample is scored by one rank, and every rank gets all scores."""
+        mine = world.share(np.flatnonzero(self.cache.has_depth).tolist())
+        rows = {}
+        title = f"Scoring {self.model.name}"
+        prepared = read_ahead(self._prepare, mine, torch.get_num_threads())
+        with progress(title, len(mine), quiet=not world.first) as advance:
+            for index, ready in zip(mine, prepared, strict=True):
+                if ready is not None:
+                    rows[index] = self._score(*ready)
+                advance(1)
+        rows = {index: row for part in world.gather(rows) for index, row in part.items()}
+        if not rows:
+            raise UserError(
+                f"No sample of {self.cache.path} has both a measurement and a pixel to score. "
+                "Check the cap, and the depth's unit with `panosynth inspect`."
+            )
+        indices = sorted(rows)
+        scores = np.array([rows[index] for index in indices], np.float64)
+        return Evaluation(self, indices, scores[:, 0], scores[:, 1])
+
+    def _prepare(self, index: int) -> tuple[Case, np.ndarray, np.ndarray] | None:
+        """What threads can do ahead: the case, its pixels to score and the reference's answer."""
+        case = self.case(index)
+        target = case.truth * (case.sparse == 0) if self.protocol.pixels == "unseen" else case.truth
+        if not (case.sparse.any() and target.any()):
+            return None
+        return case, target, self.baseline.complete(case.rgb, case.sparse, case.camera)
+
+    def _score(self, case: Case, target: np.ndarray, reference: np.ndarray) -> np.ndarray:
+        """Two rows of metrics: the model's, then the reference's."""
+        is_reference = self.model.network is None and self.model.name == REFERENCE
+        answers = [reference] if is_reference else [self.predict(case), reference]
+        by_angle = self.protocol.weighting == "solid angle"
+        weight = torch.from_numpy(solid_angles(case.camera)) if by_angle else None
+        truth = torch.from_numpy(target)[None]
+        rows = [per_image(torch.from_numpy(dense)[None], truth, weight) for dense in answers]
+        return torch.cat([rows[0], rows[-1]]).numpy()
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    scorer: Scorer
+    indices: list[int]
+    """The samples that could be scored, by their position in the scorer's cache."""
+    scores: np.ndarray
+    """len(indices)×len(METRICS)."""
+    reference: np.ndarray
+    """The same for `linear`."""
+
+    def summary(self) -> dict[str, Any]:
+        """The means, and everything that decides them, as JSON values."""
+        scorer, cache = self.scorer, self.scorer.cache
+        return {
+            "model": scorer.model.name,
+            "cache": str(cache.path),
+            "dataset": cache.dataset,
+            "size": list(cache.size),
+            "split": scorer.protocol.split,
+            "pattern": cache.pattern,
+            "max_depth": None if scorer.cap == np.inf else scorer.cap,
+            "averaging": "per image",
+            "pixels": scorer.protocol.pixels,
+            "weighting": scorer.protocol.weighting,
+            "denoise": scorer.denoise,
+            "samples": len(self.indices),
+            "skipped": len(cache) - len(self.indices),
+            "seen_in_training": len(self._seen()),
+            **named(self.scores.mean(0)),
+            REFERENCE: named(self.reference.mean(0)),
+            "warnings": list(self._warnings()),
+        }
+
+    def _seen(self) -> list[str]:
+        """The scene of each scored sample whose scene the model was trained on."""
+        scenes, trained = self.scorer.cache.scenes, self.scorer.model.trained_scenes
+        return [scenes[index] for index in self.indices if scenes[index] in trained]
+
+    def _warnings(self) -> Iterator[str]:
+        model, cache = self.scorer.model, self.scorer.cache
+        if mismatch := model.mismatch(cache.size, cache.panoramic):
+            yield mismatch
+        if seen := self._seen():
+            yield (
+                f"{len(seen)} of the {len(self.indices)} scored samples are from scenes in the "
+                f"model's training data, such as {seen[0]!r}, so these scores flatter it."
+            )
+        if skipped := len(cache) - len(self.indices):
+            yield f"Skipped {skipped} samples that have no measurement or no pixel to score."
+        if self.scorer.colour_only:
+            yield f"{model.name} uses colour alone, so measured pixels were not put back."
+
+
+def named(row: np.ndarray) -> dict[str, float]:
+    return dict(zip(METRICS, row.tolist(), strict=True))
+
+
+def solid_angles(camera: Camera) -> np.ndarray:
+    """How much of the sphere each pixel covers, up to a factor: float32, broadcastable to H×W."""
+    if camera.panoramic:
+        return np.cos(camera.latitudes(), dtype=np.float32)[:, None]
+    return np.linalg.norm(camera.rays(), axis=2) ** -3

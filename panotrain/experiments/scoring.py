@@ -1,0 +1,43 @@
+"""Scoring a finished run, and keeping the result in its folder."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from panosynth.cache import open_cache
+from panosynth.files import write_whole
+
+from ..completion import load
+from ..devices import choose_device
+from ..distributed import join
+from ..evaluation import Protocol, Scorer
+from .records import FORMAT_VERSION, SCORES_FILE, Summary, read_run, test_of
+from .sweep_file import Test
+
+
+def score_run(folder: Path, tests: Sequence[Test], device: str | None = None) -> list[Summary]:
+    """The scores on each test, whose `cache` is a path. Only new ones are computed."""
+    world = join(choose_device(device))
+    run = world.on_first(lambda: read_run(folder))
+    model = cache(lambda: load(folder, device))
+    kept = {test_of(summary): summary for summary in world.on_first(run.scores)}
+    results = []
+    for test in tests:
+        opened = open_cache(test.cache, pattern=test.pattern)
+        usable = [name for name in run.patterns if name in opened.patterns]
+        pattern = usable[0] if usable and not test.pattern else opened.pattern
+        key = opened.fingerprint, test.split, pattern
+        if key not in kept:
+            summary = (
+                Scorer(model(), test.cache, Protocol(test.split, pattern)).run(world).summary()
+            )
+            kept[key] = summary | {"fingerprint": opened.fingerprint}
+            # Someone else's run can still be compared, only without keeping its scores.
+            with suppress(PermissionError):
+                if world.first:
+                    document = {"format_version": FORMAT_VERSION, "scores": [*kept.values()]}
+                    write_whole(folder / SCORES_FILE, json.dumps(document, indent=2))
+        results.append(kept[key])
+    return results

@@ -1,0 +1,185 @@
+"""Completing files, and writing the results in the form that they came in."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from threading import Lock
+from typing import NamedTuple
+
+import numpy as np
+
+from panosynth.cameras import Camera
+from panosynth.datasets import SourceOptions
+from panosynth.datasets.intrinsics import read_intrinsics
+from panosynth.errors import UserError
+from panosynth.images.reading import check_same_shape, read_colour, read_stored_depth, same_shape
+from panosynth.images.units import Encoding, to_metres
+from panosynth.images.writing import write_depth, write_stored_depth
+from panosynth.progress import progress, say
+from panosynth.report.ply import write_ply
+from panosynth.report.sheets import sheet, write_png
+from panosynth.resize import resize_colour, resize_sparse
+
+from .completion import Completer
+from .prediction_plan import Job, Plan
+from .read_ahead import read_ahead
+
+IN_FLIGHT = 3
+"""One pair is read and one written while the model works on a third."""
+
+
+class _Input(NamedTuple):
+    camera: Camera
+    rgb: np.ndarray
+    sparse: np.ndarray
+    """`stored / scale` at the output's size."""
+    stored: np.ndarray
+    """As in the file."""
+    scale: float
+    in_metres: bool
+
+
+class Predictor:
+    def __init__(self, model: Completer, options: SourceOptions, denoise: bool = False) -> None:
+        self.model, self.options, self.denoise = model, options, denoise
+        self._model_in_use = Lock()
+        self._said: set[str] = set()
+
+    def run(self, plan: Plan) -> Iterator[Path]:
+        """Yield each file as it is written. Bad pairs are passed over, and raised at the end."""
+
+        def attempt(job: Job) -> UserError | None:
+            try:
+                self._predict(job, plan)
+            except UserError as error:
+                return error
+            return None
+
+        done, errors = [], []
+        outcomes = read_ahead(attempt, plan.jobs, IN_FLIGHT)
+        with progress("Completing", len(plan.jobs), quiet=len(plan.jobs) == 1) as advance:
+            for job, error in zip(plan.jobs, outcomes, strict=True):
+                advance(1)
+                if error:
+                    errors.append(error)
+                else:
+                    done.append(job)
+                    yield from job.outputs
+        if plan.page and done:
+            self._write_page(plan, done)
+            yield plan.page
+        if errors and len(plan.jobs) == 1:
+            raise errors[0]
+        if errors:
+            heading = f"{len(errors)} of {len(plan.jobs)} pairs could not be completed:"
+            raise UserError("\n  ".join([heading, *map(str, errors)]))
+
+    def _predict(self, job: Job, plan: Plan) -> None:
+        given = self._read(job, plan)
+        dense = self._complete(job, given)
+        if _converts(job):
+            write_depth(job.depth, dense)
+        else:
+            write_stored_depth(job.depth, self._as_stored(job, given, dense))
+        if job.preview:
+            factor, unit = (1, "m") if given.in_metres else (given.scale, "units")
+            panels = {"sparse input": given.sparse * factor, "completed": dense * factor}
+            write_png(job.preview, sheet({"colour": given.rgb, **panels}, job.id, unit))
+        if job.ply:
+            write_ply(job.ply, given.rgb, dense, given.camera)
+
+    def _read(self, job: Job, plan: Plan) -> _Input:
+        rgb, stored = read_colour(job.colour), read_stored_depth(job.sparse)
+        check_same_shape(job.colour, rgb, job.sparse, stored)
+        if _converts(job) and job.depth.suffix.lower() == ".png":
+            raise UserError(
+                f"{job.depth} would hold whole numbers in another unit than {job.sparse}. "
+                f"End its name with {job.sparse.suffix}."
+            )
+        scale = self.options.depth_scale
+        in_metres = scale is not None or stored.dtype.kind == "f"
+        if not (in_metres or self.model.needs_metres or job.ply or plan.page or _converts(job)):
+            scale = _nominal_scale(stored)
+        sparse = to_metres(stored, Encoding(scale=scale), job.sparse)
+        size = self.options.size or (stored.shape[1], stored.shape[0])
+        camera = self._camera(job, rgb, size)
+        rgb, sparse = resize_colour(rgb, size), resize_sparse(sparse, size)
+        return _Input(camera, rgb, sparse, stored, scale or 1, in_metres)
+
+    def _camera(self, job: Job, rgb: np.ndarray, size: tuple[int, int]) -> Camera:
+        intrinsics = self.options.intrinsics or (job.intrinsics and read_intrinsics(job.intrinsics))
+        height, width = rgb.shape[:2]
+        if intrinsics:
+            return Camera(width, height, intrinsics).resized(*size)
+        if size[0] != 2 * size[1] or not same_shape(size, (width, height)):
+            raise UserError(
+                f"{job.sparse} at {size[0]}×{size[1]}, with colour of {width}×{height}, is not a "
+                "2:1 panorama. For a pinhole frame, give --intrinsics FX,FY,CX,CY."
+            )
+        return Camera.equirectangular(*size)
+
+    def _complete(self, job: Job, given: _Input) -> np.ndarray:
+        camera, network = given.camera, self.model.network
+        with self._model_in_use:
+            try:
+                dense = self.model.complete(given.rgb, given.sparse, camera, self.denoise)
+            except UserError as error:
+                raise UserError(f"{job.sparse}: {error}") from None
+            note = self.model.mismatch((camera.width, camera.height), camera.panoramic)
+            if note and network and not network.any_size and note not in self._said:
+                self._said.add(note)
+                say(f"{note} --size changes the size to work at.")
+        return dense
+
+    def _as_stored(self, job: Job, given: _Input, dense: np.ndarray) -> np.ndarray:
+        """`dense` in the input's type and unit, held within what that type can store."""
+        kind = given.stored.dtype
+        values = np.multiply(dense, given.scale, dtype=np.result_type(kind, np.float32))
+        if kind.kind == "f":
+            least, most = np.finfo(kind).tiny, np.finfo(kind).max
+        else:
+            # The largest value reads as a hole, as zero does.
+            least, most = 1, np.iinfo(kind).max - 1
+            np.rint(values, out=values)
+        if beyond := np.count_nonzero(values > most):
+            say(
+                f"{job.depth}: {beyond} pixels lie beyond what {kind.name} can hold, and were "
+                f"set to {most}. To keep them, give --depth-scale and -o NAME.exr."
+            )
+        stored = values.clip(least, most, out=values).astype(kind)
+        if stored.shape == given.stored.shape and not self.denoise:
+            np.copyto(stored, given.stored, where=given.sparse > 0)
+        return stored
+
+    def _write_page(self, plan: Plan, jobs: list[Job]) -> None:
+        from panosynth.report.predictions import Prediction, Scored, write_predictions_page
+
+        def prediction(position: int) -> Prediction:
+            given = self._read(jobs[position], plan)
+            dense = self._complete(jobs[position], given)
+            return Prediction(given.camera, given.rgb, given.sparse, None, dense)
+
+        assert plan.page is not None
+        write_predictions_page(
+            plan.page,
+            title=f"Completed by {self.model.name}",
+            facts={"model": self.model.name, "denoised": "yes" if self.denoise else "no"},
+            scores={},
+            results=[Scored(job.id, job.id.rpartition("/")[0], "", {}) for job in jobs],
+            load=prediction,
+        )
+
+
+def _converts(job: Job) -> bool:
+    """Whether -o asks for another format than the input's, which then holds metres."""
+    suffixes = {path.suffix.lower().replace("tiff", "tif") for path in (job.sparse, job.depth)}
+    return len(suffixes) > 1
+
+
+def _nominal_scale(stored: np.ndarray) -> float:
+    """A divisor that brings whole numbers of an unknown unit to the size of rooms in metres.
+
+    It is a power of two, so that multiplying by it again restores every value.
+    """
+    measured = stored[(stored > 0) & (stored < np.iinfo(stored.dtype).max)]
+    probe = measured[:: 1 + len(measured) // 4096]
+    return 2.0 ** (int(np.median(probe)).bit_length() - 2) if len(probe) else 1.0

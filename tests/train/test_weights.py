@@ -1,0 +1,77 @@
+import json
+import pickle
+
+import pytest
+import torch
+from safetensors import safe_open
+from safetensors.torch import save_file
+
+from panosynth import UserError
+from panotrain import weights
+from panotrain.weights import load_network, read_weights, save_weights
+from tests.train.models import tiny_network, tiny_weights
+
+
+def rewrite_header(path, change):
+    with safe_open(path, "pt") as file:
+        header, tensors = json.loads(file.metadata()["panotrain"]), file.get_tensors()
+    change(header)
+    save_file(tensors, path.with_name("changed"), {"panotrain": json.dumps(header)})
+    return path.with_name("changed")
+
+
+def test_a_run_folder_rebuilds_its_network_without_drawing_random_numbers(tmp_path):
+    network = tiny_network(max_depth=8.0).to(memory_format=torch.channels_last)
+    save_weights(tmp_path / "model.safetensors", network, {"scenes": ["a"]})
+    before = torch.get_rng_state()
+    loaded = load_network(tmp_path)
+    assert torch.equal(before, torch.get_rng_state())
+    assert loaded.spec == network.spec
+    assert not loaded.training
+    torch.testing.assert_close(loaded.state_dict(), network.state_dict(), rtol=0, atol=0)
+    assert read_weights(tmp_path).provenance == {"scenes": ["a"]}
+
+
+def test_a_bundled_name_loads_from_float16(tmp_path, monkeypatch):
+    network = tiny_network()
+    half = {k: v.half() if v.is_floating_point() else v for k, v in network.state_dict().items()}
+    save_weights(tmp_path / "small.safetensors", network, {}, half)
+    monkeypatch.setattr(weights, "BUNDLED", tmp_path)
+    loaded = load_network("small").state_dict()
+    torch.testing.assert_close(loaded, network.state_dict(), rtol=1e-3, atol=1e-6)
+
+
+def test_the_header_is_format_1(tmp_path):
+    with safe_open(tiny_weights(tmp_path / "w"), "pt") as file:
+        header = json.loads(file.metadata()["panotrain"])
+    assert header["format_version"] == 1
+    assert header["network"]["name"] == "guidenet-small"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda header: header.update(format_version=2, network=None), "Upgrade"),
+        (lambda header: header.pop("network"), "not a panotrain weights file"),
+        (lambda header: header["network"].update(width=0.1), "does not fit"),
+        (lambda header: header["network"].update(name="os:system"), "not built in"),
+    ],
+)
+def test_other_headers_are_refused(tmp_path, change, message):
+    with pytest.raises(UserError, match=message):
+        load_network(rewrite_header(tiny_weights(tmp_path / "w"), change))
+
+
+def test_other_files_are_refused(tmp_path):
+    whole = tiny_weights(tmp_path / "w").read_bytes()
+    save_file({"a": torch.ones(1)}, tmp_path / "foreign")
+    for content in (b"", whole[:-10], pickle.dumps({}), (tmp_path / "foreign").read_bytes()):
+        (tmp_path / "bad").write_bytes(content)
+        with pytest.raises(UserError, match="not a panotrain weights file"):
+            load_network(tmp_path / "bad")
+
+
+def test_a_wrong_model_says_what_to_give(tmp_path):
+    for model, message in [(tmp_path, "holds no model"), ("unifuse", "fit"), ("lin", "linear")]:
+        with pytest.raises(UserError, match=message):
+            load_network(model)
