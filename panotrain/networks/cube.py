@@ -50,7 +50,8 @@ def from_cube(faces: Tensor, rays: Tensor) -> Tensor:
         (part.gather(0, face) / distance + 1)[0] * (side - 1) / 2 for part in (right, down)
     )
     stacked = faces.unflatten(0, (-1, 6)).transpose(1, 2).reshape(-1, channels, 6 * side, side)
-    return sample(stacked, columns, rows + face[0] * side).to(faces.dtype)
+    panorama = sample(stacked, columns, rows + face[0] * side)
+    return panorama.to(faces.dtype, memory_format=torch.channels_last)
 
 
 def _positions(panorama: Tensor, side: int) -> tuple[Tensor, Tensor]:

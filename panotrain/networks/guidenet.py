@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from .backbone import Backbone, Frames, Standardise
 from .base import NetworkSpec
 from .blocks import Conv, FloatConv, Normed, UpConv, basic_block, stage
-from .guided_filter import guided_filter
+from .pixel_filter import pixel_filter
 from .precision import as_features
 
 WIDTHS = (32, 64, 128, 256, 256, 256)
@@ -40,7 +40,7 @@ class GuidedModule(nn.Module):
         summary = F.adaptive_avg_pool2d(F.relu_(self.channel_hidden(both, wraps)), 1).flatten(1)
         matrices = self.channel_matrix(summary)
 
-        depth = F.relu_(self.spatial_norm(guided_filter(depth, filters, wraps)))
+        depth = F.relu_(self.spatial_norm(pixel_filter(depth, filters, wraps)))
         pixels = depth.permute(0, 2, 3, 1).reshape(batch, height * width, channels)
         mixed = torch.bmm(pixels, matrices.view(batch, channels, channels))
         mixed = mixed.view(batch, height, width, channels).permute(0, 3, 1, 2)
@@ -105,6 +105,8 @@ class SmallGuideNet(GuideNet):
 def _initialise(module: nn.Module) -> None:
     if isinstance(module, Conv | nn.Linear) and not module.weight.is_meta:
         deviation = math.sqrt(2.6 / module.weight[0].numel())
-        nn.init.trunc_normal_(module.weight, std=deviation, a=-2 * deviation, b=2 * deviation)
+        # A normal cut at two deviations, by its inverse CDF: `trunc_normal_` takes seconds here.
+        inside = math.erf(2 / math.sqrt(2))
+        module.weight.data.uniform_(-inside, inside).erfinv_().mul_(deviation * math.sqrt(2))
         if module.bias is not None:
             nn.init.zeros_(module.bias)

@@ -64,7 +64,8 @@ class HoHoNet(Backbone):
         self.attention = ColumnAttention(latent)
         self.widen = Normed(Conv(latent, outer, (1, 3)))
         coefficients = FloatConv(outer, min(COSINES, self.height), 1)
-        nn.init.normal_(coefficients.weight, std=0.1 / math.sqrt(2 * COSINES))
+        if not coefficients.weight.is_meta:
+            nn.init.normal_(coefficients.weight, std=0.1 / math.sqrt(2 * COSINES))
         self.head = Chain([Normed(FloatConv(outer, outer, 1, bias=True)), coefficients])
         self.offset = nn.Parameter(torch.tensor([2.5]))
 

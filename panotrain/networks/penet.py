@@ -7,7 +7,8 @@ from .backbone import Frames
 from .base import NetworkSpec
 from .blocks import FloatConv, Normed
 from .enet import Branches, ENet
-from .propagation import arriving_weights, window_sum
+from .pixel_filter import pixel_filter
+from .propagation import arriving_weights
 from .resample import double, halve_sparse
 
 KERNELS = (3, 5, 7)
@@ -31,12 +32,12 @@ class PropagationPass(nn.Module):
         *affinities, mix, gate = self.heads(features, wraps).contiguous().split(self.splits, dim=1)
         measured = to_full_scale(halve_sparse(sparse) if self.dilated else sparse)
         gate = to_full_scale(gate.sigmoid()) * (measured > 0)
-        free, results = 1 - gate, []
+        free, dilation, results = 1 - gate, 2 if self.dilated else 1, []
         for kernel, sent in zip(KERNELS, affinities, strict=True):
             weights, own = map(to_full_scale, arriving_weights(sent, kernel, wraps))
             anchor, depth = gate * measured + free * own * start, start
             for _ in range(STEPS):
-                depth = anchor + free * window_sum(depth, weights, kernel, 1 + self.dilated, wraps)
+                depth = anchor + free * pixel_filter(depth, weights, wraps, kernel, dilation)
             results.append(depth)
         mix = to_full_scale(mix.softmax(dim=1))
         return (mix * torch.cat(results, dim=1)).sum(dim=1, keepdim=True)

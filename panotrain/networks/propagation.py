@@ -25,15 +25,6 @@ def arriving_weights(affinities: Tensor, kernel: int, wraps: bool) -> tuple[Tens
     return arriving.flatten(1, 2), own
 
 
-def window_sum(depth: Tensor, weights: Tensor, kernel: int, dilation: int, wraps: bool) -> Tensor:
-    """The sum of each pixel's k×k window of B×1×H×W depth under B×k²×H×W weights."""
-    height, width = depth.shape[-2:]
-    padded = surround(depth, kernel // 2 * dilation, wraps)
-    # These windows are a view, so autograd keeps one map for each step, not k².
-    windows = padded[:, 0].unfold(1, height, dilation).unfold(2, width, dilation)
-    return (windows * weights.unflatten(1, (kernel, kernel))).sum(dim=(1, 2))[:, None]
-
-
 def offset_mean(image: Tensor, offsets: Tensor, logits: Tensor, wraps: bool) -> Tensor:
     """The mean of each pixel of a B×1×H×W image and N neighbours that it chose.
 

@@ -79,6 +79,7 @@ class Fusion(nn.Module):
     def forward(self, views: Views, cloud: Cloud, points: Tensor, wraps: bool) -> Views:
         front, top, side = (reduce(view) for reduce, view in zip(self.reduce, views, strict=True))
         lifted = torch.cat([front, *map(as_features, cloud.read(top, side))], dim=1)
+        lifted = lifted.contiguous(memory_format=torch.channels_last)
         features = self.mix(self.neighbourhood(lifted, points, wraps))
         features = features + F.relu(self.spherical_norm(self.spherical(features, cloud, wraps)))
         returned = features, cloud.to_top(features)[0], cloud.to_side(features)[0]
@@ -101,12 +102,12 @@ class PropagationHead(FloatConv):
     def __init__(self, inputs: int) -> None:
         super().__init__(inputs, STEPS * (3 * NEIGHBOURS + 1), bias=True)
         # Start from a ring of neighbours that turns with each step, and mostly keep the centre.
-        turns = torch.arange(NEIGHBOURS) + torch.arange(STEPS)[:, None] / STEPS
-        angles = turns * math.tau / NEIGHBOURS
-        centre = torch.full((STEPS, 1), 4.0)
-        start = torch.cat([angles.cos(), angles.sin(), centre, torch.zeros_like(angles)], dim=1)
-        self.weight.data.mul_(0.1)
-        self.bias = nn.Parameter(start.flatten())
+        start: list[float] = []
+        for step in range(STEPS):
+            angles = [(n + step / STEPS) * math.tau / NEIGHBOURS for n in range(NEIGHBOURS)]
+            start += [*map(math.cos, angles), *map(math.sin, angles), 4, *[0] * NEIGHBOURS]
+        self.bias = nn.Parameter(torch.tensor(start))
+        nn.init.uniform_(self.weight, -0.005, 0.005)
 
 
 class GeometricPropagation(nn.Module):

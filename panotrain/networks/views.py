@@ -100,7 +100,8 @@ class SphericalConv(nn.Module):
         kernel = self.weight.unflatten(2, (3, 3, 3))
         mixed = F.conv3d(_surround(means, wraps), kernel) / neighbours.clamp(min=1)
         cells = cloud.cells(rows, columns, bins).flatten(2).expand(-1, features.shape[1], -1)
-        return mixed.flatten(2).gather(2, cells).unflatten(2, (height, width))
+        gathered = mixed.flatten(2).gather(2, cells).unflatten(2, (height, width))
+        return gathered.to(features.dtype, memory_format=torch.channels_last)
 
 
 def _surround(grid: Tensor, wraps: bool) -> Tensor:

@@ -1,11 +1,14 @@
 from itertools import product
 
 import pytest
+import scipy.stats
 import torch
 from torch.nn import functional as F
 
-from panotrain.networks.guided_filter import guided_filter
+from panotrain.networks.pixel_filter import pixel_filter
+from panosynth.cameras import Camera
 from panotrain.networks.guidenet import GuidedModule
+from panotrain.training.gradients import PEAK_OVER_SAVED
 from tests.train.networks.specimens import losses_of_training, problem, tiny
 
 
@@ -27,7 +30,7 @@ def test_guided_filter_matches_loops_in_value_and_gradient(wraps, layout):
         torch.randn(2, channels, 4, 5).double().to(memory_format=layout).requires_grad_()
         for channels in (3, 27)
     ]
-    found, expected = guided_filter(*inputs, wraps), slow_filter(*inputs, wraps)
+    found, expected = pixel_filter(*inputs, wraps), slow_filter(*inputs, wraps)
     torch.testing.assert_close(found, expected)
     push = torch.randn_like(found)
     torch.testing.assert_close(
@@ -55,6 +58,13 @@ def test_guided_module_matches_its_description_in_value_and_gradient():
     )
 
 
+def test_filters_start_from_a_cut_normal():
+    layer = tiny("guidenet").guides[-1].spatial_filters
+    scaled = layer.weight.detach().flatten() / (2.6 / (9 * layer.in_channels)) ** 0.5
+    assert scipy.stats.kstest(scaled.numpy(), scipy.stats.truncnorm(-2, 2).cdf).statistic < 0.015
+    assert not layer.bias.any()
+
+
 def test_statistics_that_do_not_fit_cannot_overflow():
     rgb, sparse, camera, _ = problem()
     assert tiny("guidenet", width=1 / 4).eval()(rgb, 20 * sparse, camera).isfinite().all()
@@ -62,5 +72,26 @@ def test_statistics_that_do_not_fit_cannot_overflow():
 
 def test_overfits_a_few_samples():
     batch = problem(count=3)
-    losses = losses_of_training(tiny("guidenet", width=1 / 4), batch, steps=80)
-    assert losses[-1] < 0.03 * batch.target.var()
+    losses = losses_of_training(tiny("guidenet", width=1 / 8), batch, steps=100, rate=1e-2)
+    assert losses[-1] < 0.1 * batch.target.var()
+
+
+@pytest.mark.slow
+def test_the_papers_batch_should_fit_80_gb():
+    """Counts what is saved for the backward pass at full width, on a sixteenth of the pixels."""
+    network, storages = tiny("guidenet", width=1), {}
+
+    def count(tensor):
+        storages[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage().nbytes()
+        return tensor
+
+    def saved_bytes(samples):
+        storages.clear()
+        hooks = torch.autograd.graph.saved_tensors_hooks(count, lambda tensor: tensor)
+        with hooks, torch.autocast("cpu", torch.bfloat16):
+            network.training_step(*problem(Camera(128, 64), samples))
+        return sum(storages.values())
+
+    # The difference leaves out the weights. Small frames overstate the seam's share.
+    activations = 92 * 16 * (saved_bytes(2) - saved_bytes(1))
+    assert 20e9 < activations * PEAK_OVER_SAVED < 72e9

@@ -94,7 +94,7 @@ def test_neighbourhood_layer_matches_loops():
 def test_propagation_step_matches_loops(wraps):
     image, offsets, logits = (torch.randn(2, channels, 5, 7) for channels in (1, 6, 4))
     found, weights = offset_mean(image, offsets, logits, wraps), logits[1].softmax(0)
-    canvas, left = (np.tile(image[1, 0], 3), 7) if wraps else (image[1, 0].numpy(), 0)
+    canvas, left = (np.tile(image[1, 0].numpy(), 3), 7) if wraps else (image[1, 0].numpy(), 0)
     for y, x in product(range(5), range(7)):
         places = [y + offsets[1, 3:, y, x].numpy(), left + x + offsets[1, :3, y, x].numpy()]
         neighbours = map_coordinates(canvas, places, order=1, mode="nearest")
