@@ -64,12 +64,12 @@ stanford2d3d:
   about: Stanford 2D-3D-S panoramas, fold 1
   url: https://github.com/alexsax/2D-3D-Semantics
   layouts:
-    - rgb: "area(_|){area}/(pano/|)(rgb/|rgb_/|)camera(__|_){view}(__|_)frame_equirectangular_domain(__|_)rgb.png"
-      depth: "area(_|){area}/(pano/|)(depth/|)camera(__|_){view}(__|_)frame_equirectangular_domain(__|_)depth.png"
+    - rgb: "area_{area}(/pano|)(/rgb|/rgb_|)/camera(__|_){view}(__|_)frame_equirectangular_domain*_rgb.png"
+      depth: &stanford_depth "camera(__|_){view}(__|_)frame_equirectangular_domain*_depth.png"
       id: "camera_{view}"
       scene: "stanford2d3d/area_{area}"
-    - rgb: "camera(__|_){view}(__|_)frame_equirectangular_domain(__|_)rgb.png"
-      depth: "camera(__|_){view}(__|_)frame_equirectangular_domain(__|_)depth.png"
+    - rgb: "camera(__|_){view}(__|_)frame_equirectangular_domain*_rgb.png"
+      depth: *stanford_depth
       id: "camera_{view}"
   fields: {area: "[1-6][ab]?"}
   skip: "area_*/(data|raw|3d)"
@@ -159,6 +159,7 @@ gibson:
   url: https://vcl3d.github.io/Pano3D/download/
   layouts:
     - rgb: "{scene}/{view}_spherical_1_emission_center_0.png"
+      scene: "gibson/{scene}"
       depth: &gibson_depth "{scene}/{view}_spherical_1_depth_center_0.exr"
   fields: {scene: "(?-i:(?:[A-Z][a-z]+){1,2})"}
   skip: *filmic
@@ -180,6 +181,7 @@ gibson-filmic:
   about: Pano3D's re-toned colour for Gibson tiny and fullplus, with the plain parts' depth
   layouts:
     - rgb: "*_filmic*/{scene}/{view}_spherical_1_emission_center_0.png"
+      scene: "gibson/{scene}"
       depth: *gibson_depth
   skip: []
   expected: {test: 6024}
@@ -190,6 +192,7 @@ structured3d:
   layouts:
     - rgb: "{scene}/2D_rendering/{room}/panorama/{furniture}/rgb_{light}light.png"
       depth: "{scene}/2D_rendering/{room}/panorama/{furniture}/depth.png"
+      scene: "structured3d/{scene}"
   fields: {scene: 'scene_\d{5}', furniture: full, light: raw}
   skip: "2D_rendering/*/perspective"
   encoding: {scale: 1000, plausible: [0.001, 1000]}
@@ -255,6 +258,7 @@ nyuv2:
       split: test
     - rgb: &nyu_train "{scene}/{frame}.h5"
       depth: *nyu_train
+      scene: "nyuv2/{scene}"
   fields: {labelled: '\d{4}', frame: '\d{5}'}
   intrinsics: [518.858, 519.470, 325.582, 253.736]
   intrinsics_size: 640x480
@@ -273,7 +277,7 @@ tofdc:
       depth: "{split}/GT/{name}_tgv_gt_crop.png"
       sparse: "{split}/LR_Filled/{name}_depth_crop_fill.png"
       id: "{name}"
-      scene: "{name}"
+      scene: "tofdc/{name}"
   fields: {split: train|test}
   encoding: {scale: 1000}
   sparse_is_raster: true
@@ -302,7 +306,7 @@ sunrgbd:
       depth: "{frame}/depth_bfx/*.png"
       sparse: "{frame}/depth/*.png"
       intrinsics: "{frame}/intrinsics.txt"
-      scene: "{frame}"
+      scene: "sunrgbd/{frame}"
   fields: {sensor: kv1|kv2|realsense|xtion, place: ".+", labelled: '\d{4}'}
   skip: "(fullres|annotation*|extrinsics)"
   encoding: {scale: 1000, rotate_bits: 3}

@@ -54,13 +54,15 @@ class FolderFinder:
 
     def find(self, root: Path) -> Found:
         found = _pair(_files_under(root, self.skips))
-        # The folder's name keeps one user's `kitchen` apart from another's.
-        prefix = f"folder/{root.resolve().name}"
+        places = []
         for sample in found.samples:
             *folders, _ = sample.id.split("/")
             sample.split = next(filter(None, map(split_named, folders)), None)
-            place = [name for name in folders if not split_named(name)]
-            sample.scene = "/".join([prefix, *(place or [sample.id])])
+            places.append("/".join(name for name in folders if not split_named(name)))
+        # The root's name keeps one user's `kitchen` apart from another's.
+        prefix, several = f"folder/{root.resolve().name}", len(set(places)) > 1
+        for sample, place in zip(found.samples, places, strict=True):
+            sample.scene = f"{prefix}/{place if several and place else sample.id}"
         return found
 
     def listed(self, path: str) -> Iterator[FoundSample]:
@@ -106,7 +108,7 @@ def _describe(folder: str, name: str, path: str) -> _File | None:
     suffix = dot + suffix.lower()
     place, placed = _read_folder(folder)
     rest, named = _read_name(stem)
-    role = named if named == RGB else _strongest({named, placed})
+    role = named if named == RGB and suffix not in DEPTH_SUFFIXES else _strongest({named, placed})
     if role in (None, PICTURE):
         if suffix not in COLOUR_SUFFIXES:
             role = DEPTH

@@ -25,6 +25,11 @@ class _Slot:
     def key(self, fields: Fields) -> str:
         return folded("/".join([fields[name] for name in self.template.fields]))
 
+    def outdoes(self, other: "_Slot") -> bool:
+        """A file that fits both `{name}_depth.png` and `{name}.png` is only the former."""
+        rivals = self.layout is other.layout and self.role != other.role
+        return rivals and self.template.fixed_length > other.template.fixed_length
+
 
 class LayoutFinder:
     def __init__(self, name: str, entry: Entry) -> None:
@@ -88,7 +93,7 @@ class LayoutFinder:
         return slots
 
     def _sort_files(self, root: Path, slots: list[_Slot]) -> Iterator[tuple[_Slot, Fields, str]]:
-        """Yield each colour file with the first slot that it fits; file the rest in all of theirs."""
+        """Yield each colour file with the first slot that it fits, and put the rest in theirs."""
         for folder, names in walk(absolute(root), self.skips):
             here = [
                 (slot, placed)
@@ -96,17 +101,20 @@ class LayoutFinder:
                 if (placed := slot.template.match_folder(folder)) is not None
             ]
             for name in names if here else ():
-                colour, other = None, False
-                for slot, placed in here:
-                    if (named := slot.template.match_name(name)) is None:
+                fitting = [
+                    (slot, placed | named)
+                    for slot, placed in here
+                    if (named := slot.template.match_name(name)) is not None
+                ]
+                colour = None
+                for slot, fields in fitting:
+                    if any(other.outdoes(slot) for other, _ in fitting):
                         continue
                     if slot.role != RGB:
-                        slot.files[slot.key(placed | named)].append(folder + name)
-                        other |= slot.template.text not in slot.layout.rgb
+                        slot.files[slot.key(fields)].append(folder + name)
                     elif colour is None:
-                        colour = slot, placed | named, folder + name
-                # `{name}.png` also matches the file that `{name}_depth.png` describes better.
-                if colour and not other:
+                        colour = slot, fields, folder + name
+                if colour:
                     yield colour
 
     def _sample(self, layout: Layout, fields: Fields, files: dict[str, str]) -> FoundSample:

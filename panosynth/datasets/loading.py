@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
 from ..cameras import Camera, Intrinsics
@@ -43,7 +42,6 @@ class FileLoader:
 
     def __call__(self, record: Record) -> Frame:
         assert isinstance(record, FileRecord)
-        cv2.setNumThreads(1)  # Workers already fill the cores.
         files = record.by_role
         rgb = read_colour(files[RGB], at_least=self.size if self.panoramic else None)
         height, width = rgb.shape[:2]

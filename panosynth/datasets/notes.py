@@ -24,7 +24,7 @@ def counts(records: Sequence[Record], expected: Mapping[str, int]) -> str:
         for split in dict.fromkeys([*expected, *sorted(found)])
     ]
     ending = " expected with the official lists" if expected else ""
-    return f"Found {len(records):,} samples: {', '.join(splits)}{ending}."
+    return f"Samples found: {', '.join(splits)}{ending}."
 
 
 def shared_scenes(records: Sequence[Record]) -> Iterator[str]:

@@ -18,8 +18,9 @@ class Template:
 
     def __init__(self, text: str, patterns: Mapping[str, str]) -> None:
         """`patterns` holds a regular expression for each field that may not be any text."""
-        self.text = text
         self.fields = FIELD.findall(text)
+        self.fixed_length = len(FIELD.sub("", text))
+        """Of two templates that fit one file, the one with more fixed text describes it better."""
         if len(set(self.fields)) < len(self.fields):
             raise ValueError(f"{text} holds a field twice; write * in place of the repeat")
         folder, slash, name = text.replace("\\", "/").removeprefix("./").lstrip("/").rpartition("/")

@@ -22,22 +22,32 @@ def write_colour(path: Path | str, rgb: np.ndarray) -> None:
 def write_depth(path: Path | str, metres: np.ndarray, scale: float | None = None) -> None:
     """Write H×W depth: PNG in 16 bits at `scale` units in a metre, the rest in float32 metres."""
     path = _checked(path, DEPTH_SUFFIXES)
-    metres = np.ascontiguousarray(metres, np.float32)
+    metres = np.asarray(metres, np.float32)
+    is_png = path.suffix.lower() == ".png"
+    write_stored_depth(path, _quantised(path, metres, scale) if is_png else metres)
+
+
+def write_stored_depth(path: Path | str, stored: np.ndarray) -> None:
+    """Write H×W values as they are. NPY keeps any type, PNG and TIFF uint16; else float32."""
+    path = _checked(path, DEPTH_SUFFIXES)
+    stored = np.ascontiguousarray(stored, stored.dtype.type)
     match path.suffix.lower():
-        case ".png":
-            _write_picture(path, _quantised(path, metres, scale))
         case ".npy":
             with replacing(path) as temporary, temporary.open("wb") as file:
-                np.save(file, metres)
+                np.save(file, stored)
         case ".exr":
             import OpenEXR
 
             header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
             with replacing(path) as temporary:
                 temporary.touch()  # OpenEXR does not say why it cannot create a file.
-                OpenEXR.File(header, {"Y": metres}).write(str(temporary))
+                OpenEXR.File(header, {"Y": stored.astype(np.float32)}).write(str(temporary))
+        case ".png" if stored.dtype != np.uint16:
+            raise UserError(f"{path} cannot hold {stored.dtype} depth. Write .npy or .tif instead.")
+        case ".png" | ".tif" | ".tiff" if stored.dtype == np.uint16:
+            _write_picture(path, stored)
         case _:
-            _write_picture(path, metres)
+            _write_picture(path, stored.astype(np.float32))
 
 
 def _checked(path: Path | str, suffixes: tuple[str, ...]) -> Path:
