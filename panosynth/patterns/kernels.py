@@ -7,8 +7,9 @@ import numpy as np
 from numpy import uint32, uint64
 
 from ..jit import kernel, prefetch
-from .projection import SHORTEST_FOOTPRINT
 
+SHORTEST_FOOTPRINT = 4
+"""Footprints that are not empty repeat their offsets up to this length, to spare branches."""
 QUANTILE_BITS = 10
 _HALF = uint64(32)
 _GOLDEN = uint64(0x9E3779B97F4A7C15)

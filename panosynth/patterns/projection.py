@@ -10,9 +10,6 @@ import numpy as np
 
 from ..errors import UserError
 
-SHORTEST_FOOTPRINT = 4
-"""Footprints that are not empty repeat their offsets up to this length, to spare branches."""
-
 
 class Projection(NamedTuple):
     sources: np.ndarray
@@ -62,7 +59,7 @@ def projection(width: int, height: int, face: int, footprint: str) -> Projection
 
 @lru_cache(maxsize=4)
 def footprints(width: int, height: int, face: int, footprint: str) -> Footprints:
-    from .kernels import hash_footprints
+    from .kernels import SHORTEST_FOOTPRINT, hash_footprints
 
     sources, owners = projection(width, height, face, footprint)
     if owners is None:
