@@ -1,8 +1,8 @@
 """`fit`: check everything that can be checked, assemble a run, and start or resume it."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -77,7 +77,7 @@ def fit(
             gradients, courses = _plan(place(model, device), streams, world, device)
             provenance = _provenance(recipe, corpus, initial)
             loop = Loop(courses, gradients, folder, provenance, listener, status == "started")
-            with closing(loop):
+            with closing(loop), _explaining_full_memory(courses):
                 loop.run()
         if own is not None:
             read_weights(folder.model).load_into(own).eval()
@@ -164,12 +164,24 @@ def _plan(
         batch = min(recipe.batch_size, course.samples)
         passes = gradients.passes(batch, micro_batch)
         world.say(
-            f"{course.title.capitalize()}: {course.settings.epochs} epochs of {course.samples} "
-            f"samples in batches of {batch}{f', each in {passes} passes' if passes > 1 else ''}; "
+            f"{course.title.capitalize()}: {course.settings.epochs} × {course.samples} samples "
+            f"in batches of {batch}{f', each in {passes} passes' if passes > 1 else ''}; "
             f"{len(stream.pool.val)} for validation."
         )
         courses.append(course)
     return gradients, courses
+
+
+@contextmanager
+def _explaining_full_memory(courses: Sequence[Course]) -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        fewer = max(1, min(course.pass_size for course in courses) // 2)
+        raise UserError(
+            f"The GPU ran out of memory. Add --set runtime.micro_batch={fewer} to the command: "
+            "the run resumes with the same batch, in smaller passes."
+        ) from None
 
 
 def _facts(network: Network, corpus: Corpus, initial: Weights | None) -> dict[str, Any]:

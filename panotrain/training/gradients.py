@@ -1,6 +1,8 @@
 """The gradient of a global batch, however it is cut into ranks and passes."""
 
 import math
+import os
+import shutil
 import weakref
 from contextlib import nullcontext
 from importlib.util import find_spec
@@ -9,6 +11,8 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
+
+from panosynth.errors import UserError
 
 from ..devices import autocast, usable_memory
 from ..distributed import World
@@ -29,18 +33,13 @@ class Gradients:
         self, network: Network, runtime: Runtime, steps: int, world: World, device: torch.device
     ) -> None:
         self.network, self.runtime, self.world, self.device = network, runtime, world, device
-        on_gpu = device.type == "cuda"
-        if on_gpu and world.size > 1:
+        if device.type == "cuda" and world.size > 1:
             nn.SyncBatchNorm.convert_sync_batchnorm(network)
-        pays = on_gpu and steps >= STEPS_THAT_REPAY_COMPILING and find_spec("triton") is not None
-        compiled = pays if runtime.compile == "auto" else runtime.compile
-        self.loss: nn.Module = _Loss(network, compiled, device)
+        self.loss: nn.Module = _Loss(network, _compiles(runtime, steps, device), device)
         if world.size > 1:
             # The search allows phases that freeze or skip a part. It also keeps DDP from
             # regrouping its buckets after the first step, which would change how sums round.
-            self.loss = DistributedDataParallel(
-                self.loss, broadcast_buffers=False, find_unused_parameters=True
-            )
+            self.loss = DistributedDataParallel(self.loss, find_unused_parameters=True)
 
     def accumulate(self, share: Share, micro_batch: int) -> tuple[Tensor, Tensor]:
         """Leave on each parameter the gradient of the mean loss of all ranks' supervised pixels.
@@ -96,6 +95,21 @@ class Gradients:
         for buffer, value in zip(self.network.buffers(), before, strict=True):
             buffer.copy_(value)
         return sum(sizes)
+
+
+def _compiles(runtime: Runtime, steps: int, device: torch.device) -> bool:
+    """torch.compile needs a compiler, and on a GPU also Triton."""
+    on_gpu = device.type == "cuda"
+    compilers = (os.environ.get("CC" if on_gpu else "CXX", "g++"), "clang++")
+    possible = any(map(shutil.which, compilers)) and (not on_gpu or bool(find_spec("triton")))
+    if runtime.compile == "auto":
+        return possible and on_gpu and steps >= STEPS_THAT_REPAY_COMPILING
+    if runtime.compile and not possible:
+        raise UserError(
+            "runtime.compile needs a C++ compiler, and on a GPU also Triton. "
+            "Install what is missing, or set runtime.compile=false."
+        )
+    return runtime.compile
 
 
 class _Loss(nn.Module):

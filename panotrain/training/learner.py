@@ -1,5 +1,6 @@
 """One stage's steps, and all the tensors that a checkpoint needs of it."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -39,6 +40,12 @@ class Course(NamedTuple):
     @property
     def samples(self) -> int:
         return len(self.stream.pool.train)
+
+    @property
+    def pass_size(self) -> int:
+        """The most samples that one rank holds at a time."""
+        share = math.ceil(self.stream.recipe.batch_size / self.stream.world.size)
+        return min(self.micro_batch, share)
 
 
 class Learner:

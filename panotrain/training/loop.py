@@ -3,11 +3,12 @@
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 from panosynth.errors import UserError
-from panosynth.progress import Advance, progress
+from panosynth.progress import Advance, progress, say
 
 from ..weights import save_weights
 from .checkpoint import CheckpointWriter, Position, State, read_checkpoint
@@ -55,7 +56,7 @@ class Loop:
                     self._end_epoch(learner)
                     self._save(learner)
             learner.average.adopt()
-            self.world.on_first(lambda learner=learner: self._hand_on(learner))  # type: ignore[misc]
+            self.world.on_first(partial(self._hand_on, learner))
             position.enter(position.stage + 1, 0)
 
     def close(self) -> None:
@@ -113,6 +114,9 @@ class Loop:
         if learner.course.name == "pretrain":
             self._save_weights(self.folder.pretrained, last)
         if learner.course is self.courses[-1]:
+            if best and not self.folder.best.exists():
+                say(f"{self.folder.best} was removed, so the last weights are kept instead.")
+                best = None
             if best is None:
                 self._save_weights(self.folder.best, last)
             self.checkpoints.finish()
@@ -153,5 +157,7 @@ class Loop:
         return position, state
 
     def _where(self, position: Position) -> str:
-        title = self.courses[position.stage].title
-        return f"{title} after {position.epoch} epochs and {position.samples} samples"
+        course = self.courses[position.stage]
+        if position.epoch == course.settings.epochs:
+            return f"at the end of {course.title}"
+        return f"in epoch {position.epoch + 1} of {course.title}, after {position.samples} samples"

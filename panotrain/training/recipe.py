@@ -33,6 +33,12 @@ class Stage(Settings):
     average: Fraction = 0
     """The decay of a moving average of the weights, which is then validated and kept."""
 
+    @model_validator(mode="after")
+    def _falls(self) -> Self:
+        if self.schedule != "steps" and self.final_rate > self.learning_rate:
+            raise ValueError(f"final_rate ({self.final_rate:g}) is above learning_rate; lower it")
+        return self
+
 
 class Optimiser(Settings):
     name: Literal["adamw", "adam", "muon"]

@@ -59,6 +59,9 @@ class RunFolder:
         for pattern in LEFTOVERS:
             for leftover in self.path.glob(pattern):
                 leftover.unlink()
+        if not started:
+            self.best.unlink(missing_ok=True)
+            self.pretrained.unlink(missing_ok=True)
         self._write_record(record)
         write_whole(self.recipe, recipe.to_yaml())
         return "started" if started else "new"

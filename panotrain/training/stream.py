@@ -2,11 +2,9 @@
 
 import math
 import os
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Generator, Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,13 +12,11 @@ import torch
 from panosynth.seeding import generator
 
 from ..distributed import World
+from ..read_ahead import read_ahead
 from .corpus import Item, Pool
 from .examples import Example, Examples
 from .objectives import Batch, Problem
 from .recipe import Stage
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 
 class Share(NamedTuple):
@@ -62,7 +58,7 @@ class Stream:
             rows = [row for item in mine for row in self.examples.for_training(item, epoch)]
             return self._collate(rows), len(chosen)
 
-        for batch, samples in _read_ahead(read, range(start, len(items), size), self.workers):
+        for batch, samples in read_ahead(read, range(start, len(items), size), self.workers):
             problem = self._pose(batch)
             yield Share(problem if self.world.rank < samples else problem.unsupervised(), samples)
 
@@ -76,7 +72,7 @@ class Stream:
         def read(items: list[Item]) -> Batch:
             return self._collate([self.examples.for_validation(item) for item in items])
 
-        return map(self._pose, _read_ahead(read, batches, self.workers))
+        return map(self._pose, read_ahead(read, batches, self.workers))
 
     def specimen(self, samples: int) -> Problem:
         """A training batch of that many samples, for sizing and for early errors."""
@@ -99,20 +95,3 @@ class Stream:
     def _pose(self, batch: Batch) -> Problem:
         rgb, sparse, rays, truth = (part.to(self.device, non_blocking=True) for part in batch[:4])
         return self.examples.objective.pose(Batch(rgb, sparse, rays, truth, batch.wraps))
-
-
-def _read_ahead(
-    read: Callable[[Task], Result], tasks: Iterable[Task], workers: int
-) -> Iterator[Result]:
-    """`map`, with `workers` results in the making and no more."""
-    if not workers:
-        yield from map(read, tasks)
-        return
-    pending: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(workers) as pool:
-        for task in tasks:
-            pending.append(pool.submit(read, task))
-            if len(pending) > workers:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()

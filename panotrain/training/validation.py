@@ -26,10 +26,9 @@ class Scores(NamedTuple):
 def validate(learner: Learner, listener: Listener) -> Scores | None:
     """None if a signal cut it short on any rank."""
     network, world, course = learner.network.eval(), learner.world, learner.course
-    size = min(course.micro_batch, math.ceil(learner.recipe.batch_size / world.size))
     sums = torch.zeros(len(METRICS) + 1, dtype=torch.float64, device=learner.device)
     shown, cut_short = None, False
-    for problem in course.stream.validation(size):
+    for problem in course.stream.validation(course.pass_size):
         if cut_short := listener.heard:
             break
         with autocast(learner.device, learner.recipe.runtime.precision):

@@ -1,0 +1,165 @@
+"""`panotrain fit` with real networks, as users run it."""
+
+import json
+import math
+import subprocess
+import sys
+
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import panotrain as library
+from panosynth.cameras import Camera
+from panotrain.networks import NETWORKS
+from panotrain.training.recipe import load_recipe
+from panotrain.weights import read_weights
+from tests.caches import cache_of, random_frames
+from tests.commands import panotrain
+from tests.slurm import wait_until
+from tests.train.training.toys import fit_toy, free_port, history, same_weights
+
+TINY = ["--recipe", "demo", "--batch-size", 4, "--set", "width=0.0625", "--device", "cpu"]
+NO_BOARD = ["--set", "runtime.tensorboard=false"]
+SPLITS = ["train"] * 7 + ["val", "test"]
+
+
+def epochs(pretrain, finetune):
+    return ["--pretrain-epochs", pretrain, "--finetune-epochs", finetune]
+
+
+@pytest.fixture(scope="module")
+def frames(tmp_path_factory):
+    path = tmp_path_factory.mktemp("command") / "frames"
+    return cache_of(path, random_frames(9), splits=SPLITS, patterns=["scanning", "grid"])
+
+
+@pytest.fixture(scope="module")
+def fitted(frames, tmp_path_factory):
+    run = tmp_path_factory.mktemp("fitted") / "run"
+    result = panotrain("fit", frames.path, "-o", run, *TINY, *epochs(1, 2), "--pattern", "grid")
+    assert result.stdout == f"{run / 'model.safetensors'}\n"
+    return run
+
+
+def test_a_run_holds_its_settings_data_and_curves(fitted, frames):
+    recipe = load_recipe(fitted / "recipe.yaml")
+    assert (recipe.width, recipe.batch_size, recipe.finetune.epochs) == (0.0625, 4, 2)
+    (cache,) = json.loads((fitted / "run.json").read_text())["caches"]
+    assert (cache["fingerprint"], cache["patterns"]) == (frames.fingerprint, ["grid"])
+    assert cache["samples"]["finetune"] == {"train": 7, "val": 1}
+    assert [row["stage"] for row in history(fitted)] == ["pretrain", "finetune", "finetune"]
+    board = EventAccumulator(str(fitted / "tensorboard")).Reload()
+    losses = [event.value for event in board.Scalars("finetune/loss")]
+    assert losses == pytest.approx([row["loss"] for row in history(fitted)[1:]])
+    assert sorted(board.Tags()["images"]) == ["finetune/sample", "pretrain/sample"]
+
+
+def test_init_takes_the_network_and_the_weights(fitted, tmp_path, run):
+    larger = cache_of(tmp_path / "larger", random_frames(2, (128, 64)), name="larger").path
+    still = ["--set", "finetune.learning_rate=1e-9", *NO_BOARD]
+    result = panotrain("fit", larger, "-o", run, "--init", fitted, *epochs(0, 1), *still)
+    assert "last weights will be kept" in result.stderr
+    before, after = read_weights(fitted), read_weights(run)
+    assert after.spec == before.spec.model_copy(update={"size": (128, 64)})
+    for old, new in zip(before.network().parameters(), after.network().parameters(), strict=True):
+        torch.testing.assert_close(new, old, atol=1e-6, rtol=0)
+    assert len(after.provenance["scenes"]) == 7 + 2
+
+    assert "init: was" in panotrain("fit", larger, "-o", run, *epochs(0, 1), fails=True).stderr
+    clash = ["-o", tmp_path / "clash", "--init", fitted, "--model", "enet"]
+    assert "not enet" in panotrain("fit", larger, *clash, fails=True).stderr
+
+
+def test_tpvds_recipe_trains_on_pinhole_frames(tmp_path, run):
+    camera = Camera.pinhole(64, 48, 50, 50, 31.5, 23.5)
+    cache = cache_of(tmp_path / "pinhole", random_frames(3, camera=camera), splits=SPLITS[5:8])
+    options = ["--recipe", "tpvd", "--set", "width=0.125", "--finetune-epochs", 1, *NO_BOARD]
+    panotrain("fit", cache.path, "-o", run, *options)
+    (row,) = history(run)
+    assert row["learning_rate"] == 5e-4 and math.isfinite(row["val_irmse"])
+    assert not read_weights(run).spec.panoramic
+
+
+def test_a_module_of_your_own_comes_back_through_load(cache, run):
+    toy = fit_toy(cache, run)
+    fresh = type(toy)()
+    library.load(run, module=fresh)
+    assert fresh.head.weight.equal(toy.head.weight)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--model", "guidnet"], "Did you mean 'guidenet'"),
+        (["--recipe", "dem"], "Did you mean 'demo'"),
+        (["--recipe", "absent.yaml"], "Cannot read"),
+        (["--set", "mask.ratio"], "KEY=VALUE"),
+        (["--set", "width=0"], "width"),
+        (["--batch-size", 0], "batch_size"),
+        (["--device", "cuda:99"], "not available"),
+        (["--pattern", "lidar"], "Choose from: scanning, grid"),
+        (["--init", "absent"], "no model at"),
+        (["--pretrain-on", "absent"], "does not exist"),
+        (["--pretrain-on", "absent", "--pretrain-epochs", 0], "needs pre-training"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_leaves_no_folder(frames, run, options, message):
+    assert message in panotrain("fit", frames.path, "-o", run, *options, fails=True).stderr
+    assert not run.exists()
+
+
+TWO_RANK_SCRIPT = """
+import sys, panotrain
+from panotrain.networks import NETWORKS
+for name in NETWORKS:
+    changes = {"model": name, "width": 0.0625, "batch_size": 4, "runtime.device": "cpu"}
+    changes |= {"pretrain.epochs": 1, "finetune.epochs": 4, "runtime.tensorboard": False}
+    panotrain.fit(sys.argv[1], f"{sys.argv[2]}/{name}", "demo", overrides=changes)
+"""
+
+
+@pytest.mark.slow
+def test_every_network_goes_through_both_stages_under_torchrun(tmp_path):
+    cache = cache_of(tmp_path / "cache", random_frames(6, (128, 64)), splits=SPLITS[2:8])
+    (tmp_path / "train.py").write_text(TWO_RANK_SCRIPT)
+    launcher = ["--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={free_port()}"]
+    command = [
+        "-m",
+        "torch.distributed.run",
+        *launcher,
+        tmp_path / "train.py",
+        cache.path,
+        tmp_path,
+    ]
+    subprocess.run([sys.executable, *command], check=True, timeout=900)
+    for name in NETWORKS:
+        rows = history(tmp_path / name)
+        assert [(row["val_samples"], row["non_finite_steps"]) for row in rows] == [(1, 0)] * 5
+        assert read_weights(tmp_path / name).spec.name == name
+
+
+@pytest.mark.slow
+def test_a_two_task_slurm_job_is_signalled_requeued_and_finishes(slurm, frames, run, request):
+    arguments = [frames.path, *TINY, *epochs(2, 12), *NO_BOARD]
+    script = request.config.rootpath / "scripts/fit.sbatch"
+    tasks = ["--ntasks=2", "--cpus-per-task=1"]
+    job = slurm.submit(*tasks, script, *arguments, "-o", run)
+    log = slurm.folder / f"fit-{job}.log"
+
+    wait_until((run / "checkpoint.safetensors").exists)
+    slurm.run("scancel", "--signal=USR2", job)
+    wait_until(lambda: slurm.run("squeue", "-h", "-j", job, "-o", "%T") in ("PENDING", ""))
+    assert "Stopped and saved" in log.read_text()
+    # SLURM holds a requeued job back for two minutes.
+    slurm.run("scontrol", "update", f"JobId={job}", "StartTime=now")
+    slurm.wait(job)
+    assert "Resuming" in log.read_text() and "with 2 ranks" in log.read_text()
+    assert {"Restarts=1", "JobState=COMPLETED"} <= set(
+        slurm.run("scontrol", "show", "job", job).split()
+    )
+
+    unbroken = run.with_name("unbroken")
+    slurm.run("srun", *tasks, "panotrain", "fit", *arguments, "-o", unbroken)
+    assert same_weights(run, unbroken)
+    assert history(run) == history(unbroken)
