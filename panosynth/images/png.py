@@ -72,35 +72,37 @@ def _unfilter(filtered: np.ndarray, pixel_bytes: int, rows: np.ndarray) -> None:
         elif kind == UP:
             for i in range(row.size):
                 row[i] = source[i] + above[i]
+        elif kind == SUB:
+            _add_left(source, row, pixel_bytes)
         else:
-            for lane in range(pixel_bytes):
-                _unfilter_lane(kind, source, above, row, lane, pixel_bytes)
+            _add_guess(kind, source, above, row, pixel_bytes)
         above = row
 
 
 @kernel
-def _unfilter_lane(
-    kind: int, source: np.ndarray, above: np.ndarray, row: np.ndarray, lane: int, step: int
+def _add_left(source: np.ndarray, row: np.ndarray, pixel_bytes: int) -> None:
+    for lane in range(pixel_bytes):
+        total = 0
+        # Unsigned indices spare numba's test for negative ones.
+        for i in range(np.uint64(lane), np.uint64(row.size), np.uint64(pixel_bytes)):
+            total += int(source[i])
+            row[i] = total
+
+
+@kernel
+def _add_guess(
+    kind: int, source: np.ndarray, above: np.ndarray, row: np.ndarray, pixel_bytes: int
 ) -> None:
-    """One byte of every pixel, so that the left neighbour stays in a register."""
-    # Unsigned indices spare numba's test for negative ones.
-    indices = range(np.uint64(lane), np.uint64(row.size), np.uint64(step))
-    left = corner = 0
-    if kind == SUB:
-        for i in indices:
-            left += np.int64(source[i])
-            row[i] = left
-    elif kind == AVERAGE:
-        for i in indices:
-            left = (np.int64(source[i]) + ((left + np.int64(above[i])) >> 1)) & 255
-            row[i] = left
-    else:
-        for i in indices:
-            up = np.int64(above[i])
-            low, high = min(left, up), max(left, up)
-            threshold = 3 * corner - left - up
+    for i in range(pixel_bytes):
+        row[i] = source[i] + (above[i] if kind == PAETH else above[i] >> 1)
+    step = np.uint64(pixel_bytes)
+    for i in range(step, np.uint64(row.size)):
+        left, up, corner = np.int64(row[i - step]), np.int64(above[i]), np.int64(above[i - step])
+        if kind == PAETH:
+            # The neighbour nearest to left + up - corner, in a form that needs no branch.
+            low, high, threshold = min(left, up), max(left, up), 3 * corner - left - up
             guess = low if high <= threshold else corner
             guess = high if threshold <= low else guess
-            left = (np.int64(source[i]) + guess) & 255
-            row[i] = left
-            corner = up
+        else:
+            guess = (left + up) >> 1
+        row[i] = source[i] + guess

@@ -1,0 +1,141 @@
+"""A user's own captures."""
+
+import numpy as np
+import pytest
+
+from panosynth import UserError
+from panosynth.datasets import SourceOptions, find_source
+from panosynth.datasets.folder import pair_folder, pair_folders
+from panosynth.datasets.intrinsics import parse_intrinsics
+from tests.commands import panosynth
+from tests.synth import dataset_trees as trees
+
+
+def first_frame(root, **options):
+    source = find_source("folder", root, SourceOptions(**options))
+    return source.load(source.records[0])
+
+
+@pytest.mark.parametrize(
+    ("sample_id", "rgb", "depth", "sparse"),
+    [
+        ("1", "rgb/1.jpg", "depth/1.png", "sparse/1.npy"),
+        ("a/1", "Images/a/1.JPG", "Ground Truth/a/1.TIFF", "velodyne_raw/a/1.png"),
+        ("a/1", "a/color/img_1.png", "a/depth_maps/img_1.pfm", None),
+        ("1", "rgb/rgb_1.png", "depth/rgb_1.png", "lidar/depth_1.png"),
+        ("küche_1", "küche_1_rgb.png", "küche_1_gt_depth.exr", "küche_1_sparse_depth.png"),
+        ("20257", "RGB20257.png", "Depth20257.png", None),
+        ("1", "1.jpg", "1.png", None),
+        ("1", "1.png", "1.exr", None),
+        ("v.1", "v.1.png", None, "v.1-sparse.png"),
+        ("4", "4/rgb.png", "4/gt_depth.png", "4/prior_depth.png"),
+        ("a", "a/panoImage_real.jpg", "a/depth_image.png", None),
+        ("lidar_room", "lidar_room_rgb.png", "lidar_room_depth.png", None),
+    ],
+)
+def test_files_are_paired_by_their_words(tmp_path, sample_id, rgb, depth, sparse):
+    files = {"rgb": rgb, "depth": depth, "sparse": sparse}
+    files = {role: (tmp_path / name).as_posix() for role, name in files.items() if name}
+    trees.touch(tmp_path, [*files.values(), "README.txt", "Thumbs.db"])
+    found = pair_folder(tmp_path)
+    assert [(sample.id.replace("lidar_", ""), sample.files) for sample in found.samples] == [
+        (sample_id.replace("lidar_", ""), files)
+    ]
+    assert not found.unpaired
+
+
+def test_different_frames_are_never_paired(tmp_path):
+    names = ["1_rgb.png", "2_depth.png", "a/x_rgb.png", "a/y_rgb.png", "a/depth.png"]
+    trees.touch(tmp_path, names)
+    found = pair_folder(tmp_path)
+    assert not found.samples and len(found.unpaired) == len(names)
+
+
+def test_rival_files_are_refused(tmp_path):
+    trees.touch(tmp_path, ["1_rgb.png", "1_depth.png", "1_depth.npy"])
+    with pytest.raises(UserError, match="both the depth file"):
+        pair_folder(tmp_path)
+
+
+def test_two_folders_are_paired_whatever_their_names(tmp_path):
+    trees.touch(tmp_path, ["left/a/1.png", "left/2.jpg", "scan/a/1_depth.png", "scan/3.npy"])
+    found = pair_folders(tmp_path / "left", tmp_path / "scan")
+    assert [(sample.id, set(sample.files)) for sample in found.samples] == [
+        ("a/1", {"rgb", "sparse"})
+    ]
+    assert len(found.unpaired) == 2
+
+
+def test_unrelated_folders_share_no_scene(tmp_path):
+    scenes = []
+    for root in (tmp_path / "mine", tmp_path / "yours"):
+        trees.folder(root, *trees.scan(8, 4))
+        source = find_source("folder", root, SourceOptions(depth_scale=1000))
+        scenes += [record.scene for record in source.records]
+    assert len(set(scenes)) == 4
+
+
+def test_colour_and_depth_may_differ_in_size_and_unit(tmp_path):
+    _, depth = trees.scan(16, 12)
+    trees.picture(tmp_path / "1_rgb.png", trees.scan(64, 48)[0])
+    trees.exr(tmp_path / "1_depth.exr", Z=depth)
+    trees.depth_png(tmp_path / "1_sparse.png", depth, 1000)
+    frame = first_frame(tmp_path, depth_scale=1000, intrinsics="80,80,31.5,23.5")
+    assert frame.rgb.shape == (12, 16, 3) and frame.camera.intrinsics == (20, 20, 7.5, 5.5)
+    np.testing.assert_array_equal(frame.depth, depth)
+    np.testing.assert_array_equal(frame.measured, depth)
+
+
+def test_raw_captures_have_measured_depth_only(tmp_path):
+    trees.folder(tmp_path, *trees.scan(8, 4))
+    frame = first_frame(tmp_path, depth_scale=1000, depth_is_sparse=True)
+    assert frame.depth is None and frame.measured.any()
+
+
+def test_each_frame_may_bring_its_intrinsics(tmp_path):
+    rgb, depth = trees.scan(16, 12)
+    trees.picture(tmp_path / "rgb/1.png", rgb)
+    trees.exr(tmp_path / "depth/1.exr", Z=depth)
+    trees.place(tmp_path / "intrinsics/1.txt").write_text("10 11 8 6")
+    assert first_frame(tmp_path).camera.intrinsics == (10, 11, 8, 6)
+
+
+@pytest.mark.parametrize(
+    ("colour_size", "options", "cause"),
+    [
+        ((16, 8), [], "--depth-scale"),
+        ((16, 8), ["--depth-scale=1"], "implausible median"),
+        ((16, 8), ["--depth-scale=1000000"], "implausible median"),
+        ((16, 12), ["--depth-scale=1000"], "2:1"),
+        ((16, 12), ["--depth-scale=1000", "--size=16x8"], "2:1"),
+        ((16, 8), ["--depth-scale=1000", "--size=16x12"], "twice as wide"),
+        ((8, 16), ["--depth-scale=1000", "--intrinsics=9,9,4,8"], "cannot line up"),
+    ],
+)
+def test_generate_refuses_with_the_cause(tmp_path, colour_size, options, cause):
+    trees.picture(tmp_path / "in/1_rgb.png", trees.scan(*colour_size)[0])
+    trees.depth_png(tmp_path / "in/1_depth.png", trees.scan(16, 8)[1], 1000)
+    arguments = ("folder", tmp_path / "in", "-o", tmp_path / "out", "--workers=1", *options)
+    assert cause in panosynth("generate", *arguments, fails=True).stderr
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "500,510,320,240",
+        "500; 510; 320; 240",
+        "[[5e2, 0, 320], [0, 510, 240], [0, 0, 1]]",
+        "500 0 320 0  0 510 240 0  0 0 1 0  0 0 0 1",
+    ],
+)
+def test_intrinsics_are_typed_or_stored(tmp_path, text):
+    (tmp_path / "K.txt").write_text(f"# camera 1\n{text}\n")
+    assert parse_intrinsics(text) == parse_intrinsics(tmp_path / "K.txt") == (500, 510, 320, 240)
+
+
+@pytest.mark.parametrize(
+    "text", ["500,320,240", "0,0,320,240", "500 0 0 0 510 0 320 240 1", "K.txt", "1,2,3,4e"]
+)
+def test_wrong_intrinsics_are_refused(text):
+    with pytest.raises(UserError, match="intrinsics"):
+        parse_intrinsics(text)

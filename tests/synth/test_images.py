@@ -1,0 +1,188 @@
+"""Image files against OpenCV, Pillow and values worked out by hand."""
+
+import struct
+import zlib
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from panosynth import UserError, images
+from panosynth.images.decoding import decode_pixels
+from tests.synth.dataset_trees import exr, picture, scan
+
+RGB, DEPTH = scan(24, 12)
+
+
+def png_bytes(width, height, bits, colour_type, rows):
+    def chunk(kind, body):
+        return (
+            struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+        )
+
+    header = struct.pack(">IIBBBBB", width, height, bits, colour_type, 0, 0, 0)
+    stream = zlib.compress(rows)
+    chunks = [(b"IHDR", header), (b"IDAT", stream[:9]), (b"IDAT", stream[9:]), (b"IEND", b"")]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(chunk(*each) for each in chunks)
+
+
+@pytest.mark.parametrize("bits", [8, 16])
+@pytest.mark.parametrize(
+    ("colour_type", "from_opencv"), [(0, [0]), (2, [2, 1, 0]), (4, [0, 3]), (6, [2, 1, 0, 3])]
+)
+def test_png_equals_libpng_under_every_filter(tmp_path, bits, colour_type, from_opencv):
+    rng = np.random.default_rng(bits + colour_type)
+    for width, levels in ((1, 256), (37, 256), (64, 3)):  # Few levels make Paeth's ties common.
+        rows = rng.integers(0, levels, (60, 1 + width * len(from_opencv) * bits // 8), np.uint8)
+        rows[:, 0] = rng.integers(0, 5, 60)
+        (path := tmp_path / "a.png").write_bytes(
+            png_bytes(width, 60, bits, colour_type, rows.tobytes())
+        )
+        expected = np.atleast_3d(cv2.imread(str(path), cv2.IMREAD_UNCHANGED))[..., from_opencv]
+        np.testing.assert_array_equal(decode_pixels(path, ""), expected)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".TIF"])
+def test_colour_of_every_kind_is_rgb(tmp_path, suffix):
+    grey, path = RGB[..., 0], tmp_path / f"é深{suffix}"
+    for stored, expected in (
+        (RGB, RGB),
+        (np.dstack([RGB, np.full_like(grey, 255)]), RGB),
+        (RGB.astype(np.uint16) * 257, RGB),
+        (grey, np.dstack([grey] * 3)),
+    ):
+        np.testing.assert_array_equal(
+            images.read_colour(picture(path, stored)), expected, strict=True
+        )
+
+
+@pytest.mark.parametrize(
+    ("mode", "kind"), [("P", "PNG"), ("1", "PNG"), ("LA", "PNG"), ("RGB", "BMP"), ("RGB", "WEBP")]
+)
+def test_colour_equals_pillow_s_whatever_the_suffix(tmp_path, mode, kind):
+    image = Image.fromarray(RGB).convert(mode)
+    image.save(tmp_path / "a.jpg", kind, lossless=True)
+    np.testing.assert_array_equal(images.read_colour(tmp_path / "a.jpg"), image.convert("RGB"))
+
+
+def test_exif_orientation_turns_nothing(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(RGB).save(tmp_path / "plain.jpg")
+    Image.fromarray(RGB).save(tmp_path / "tagged.jpg", exif=exif)
+    plain, tagged = (images.read_colour(tmp_path / name) for name in ("plain.jpg", "tagged.jpg"))
+    np.testing.assert_array_equal(tagged, plain)
+
+
+def test_a_large_jpeg_is_decoded_no_smaller_than_asked(tmp_path):
+    path = picture(tmp_path / "a.jpg", scan(96, 48)[0])
+    widths = [images.read_colour(path, (width, width // 2)).shape[1] for width in (8, 20, 50, 200)]
+    assert widths == [12, 24, 96, 96]
+
+
+@pytest.mark.parametrize("suffix", images.DEPTH_SUFFIXES)
+def test_depth_survives_a_round_trip(tmp_path, suffix):
+    images.write_depth(path := tmp_path / f"é{suffix.upper()}", DEPTH, 1000)
+    scale = 1000 if suffix == ".png" else None
+    np.testing.assert_array_equal(images.read_depth(path, scale), DEPTH, strict=True)
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_sixteen_bits_neither_wrap_nor_lose_near_points(tmp_path):
+    images.write_depth(tmp_path / "a.png", np.array([[1e-5, 0, np.nan, 65.534]]), 1000)
+    assert cv2.imread(str(tmp_path / "a.png"), cv2.IMREAD_UNCHANGED).tolist() == [[1, 0, 0, 65534]]
+    with pytest.raises(UserError, match=r"70\.0 m"):
+        images.write_depth(tmp_path / "b.png", np.array([[70.0]]), 1000)
+
+
+@pytest.mark.parametrize("names", ["Y", "Z", "R", "V", "RGB", "RGBA", ["View.Depth.Z"]])
+@pytest.mark.parametrize("kind", [np.float16, np.float32])
+def test_exr_depth_is_found_under_any_name(tmp_path, names, kind):
+    channels = {
+        name: (np.ones_like(DEPTH) if name == "A" else DEPTH).astype(kind) for name in names
+    }
+    np.testing.assert_array_equal(images.read_depth(exr(tmp_path / "a.exr", **channels)), DEPTH)
+
+
+def test_exr_depth_is_told_from_colour_beside_it(tmp_path):
+    colour = {name: RGB[..., index].astype(np.float32) for index, name in enumerate("RGB")}
+    path = exr(tmp_path / "a.exr", Z=DEPTH, **colour)
+    np.testing.assert_array_equal(images.read_depth(path), DEPTH)
+    with pytest.raises(UserError, match="channels that differ"):
+        images.read_depth(exr(path, **colour))
+
+
+def test_arrays_of_any_ordinary_form_are_depth(tmp_path):
+    for stored in (DEPTH[None], DEPTH[..., None], DEPTH.astype(">f8"), np.asfortranarray(DEPTH)):
+        np.save(tmp_path / "a.npy", stored)
+        np.testing.assert_array_equal(images.read_depth(tmp_path / "a.npy"), DEPTH)
+    repeated = np.dstack([DEPTH] * 3)
+    for name, stored in (("a.png", (repeated * 8).astype(np.uint16)), ("a.tif", repeated * 8)):
+        np.testing.assert_array_equal(images.read_depth(picture(tmp_path / name, stored), 8), DEPTH)
+
+
+def test_hole_codes_are_missing(tmp_path):
+    np.save(tmp_path / "a.npy", [[2, np.nan, np.inf, -np.inf, -1, 1e10, 65504, 1e300]])
+    assert images.read_depth(tmp_path / "a.npy").tolist() == [[2] + [0] * 7]
+    np.save(tmp_path / "a.npy", np.full((4, 8), 1e10))
+    assert not images.read_depth(tmp_path / "a.npy").any()
+
+
+@pytest.mark.parametrize(
+    ("stored", "cause"),
+    [
+        (RGB[..., 0], "8-bit"),
+        (DEPTH.astype(np.uint16), "--depth-scale"),
+        (DEPTH * 1000, "implausible"),
+        (DEPTH * 1e6, "implausible"),
+        (np.zeros((5, 8, 8)), "shape"),
+        (np.array([[print]]), "a.npy"),
+    ],
+)
+def test_what_is_not_depth_is_refused(tmp_path, stored, cause):
+    np.save(tmp_path / "a.npy", stored)
+    with pytest.raises(UserError, match=cause):
+        images.read_depth(tmp_path / "a.npy")
+
+
+def test_the_size_limit_is_checked_before_decoding(tmp_path):
+    (tmp_path / "a.png").write_bytes(png_bytes(40000, 20000, 8, 2, b""))
+    (tmp_path / "a.pfm").write_bytes(b"Pf\n40000 20000\n-1\n")
+    jpeg = picture(tmp_path / "a.jpg", RGB).read_bytes()
+    (tmp_path / "a.jpg").write_bytes(
+        jpeg.replace(struct.pack(">BHH", 8, 12, 24), struct.pack(">BHH", 8, 20000, 40000))
+    )
+    window = exr(tmp_path / "a.exr", Y=DEPTH).read_bytes()
+    (tmp_path / "a.exr").write_bytes(
+        window.replace(struct.pack("<4i", 0, 0, 23, 11), struct.pack("<4i", 0, 0, 39999, 19999))
+        + bytes(20000)
+    )
+    for path in tmp_path.iterdir():
+        with pytest.raises(UserError, match="40000×20000, past the limit"):
+            images.read_depth(path)
+
+
+@pytest.mark.parametrize("suffix", [*images.DEPTH_SUFFIXES, ".jpg"])
+def test_a_file_cut_short_is_named(tmp_path, suffix):
+    path = tmp_path / f"cut{suffix}"
+    read = images.read_colour if suffix == ".jpg" else images.read_depth
+    with pytest.raises(UserError, match="No such file"):
+        read(path)
+    rgb, depth = scan(64, 32)
+    picture(path, rgb) if suffix == ".jpg" else images.write_depth(path, depth, 1000)
+    whole = path.read_bytes()
+    for length in (0, 3, 20, 100, len(whole) // 2, len(whole) - 40):
+        path.write_bytes(whole[:length])
+        with pytest.raises(UserError, match=f"cut{suffix} is damaged"):
+            read(path)
+
+
+def test_a_flipped_bit_in_a_png_is_never_served(tmp_path):
+    whole = picture(path := tmp_path / "a.png", RGB).read_bytes()
+    for position in range(0, len(whole), 7):
+        path.write_bytes(whole[:position] + bytes([whole[position] ^ 4]) + whole[position + 1 :])
+        try:
+            np.testing.assert_array_equal(images.read_colour(path), RGB)
+        except UserError as error:
+            assert "damaged" in str(error)
