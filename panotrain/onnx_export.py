@@ -11,17 +11,18 @@ import onnxscript  # noqa: F401  (torch imports it late, and its absence should 
 import torch
 from torch import Tensor, nn
 
-from panosynth import sparsify
 from panosynth.cameras import Camera, Intrinsics
 from panosynth.errors import UserError
 from panosynth.files import replacing
 from panosynth.rooms import render
+from panosynth.seeding import generator
 
 from .camera_batch import CameraBatch, camera_batch
 from .completion import FLOOR, HOLE_CODES_FROM, load
 from .completion_network import as_batch, check_frame
 from .networks import Network
 
+DENSITY = 0.07
 TOLERANCE = 1e-3
 """The largest difference from torch that passes, as a share of the greatest depth."""
 
@@ -96,8 +97,8 @@ def open_session(path: Path) -> Any:
 
 def _room(seed: int, camera: Camera) -> tuple[np.ndarray, np.ndarray]:
     frame = render(seed, camera)
-    points = max(1, camera.width * camera.height // 20)
-    return frame.rgb, sparsify(frame.depth, f"uniform:points={points}", seed, camera)
+    measured = generator("export", seed).random((camera.height, camera.width)) < DENSITY
+    return frame.rgb, frame.depth * measured
 
 
 def _tensors(rgb: np.ndarray, sparse: np.ndarray) -> tuple[Tensor, ...]:

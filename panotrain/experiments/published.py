@@ -15,7 +15,7 @@ def published_figures(run: RunRecord, summary: Summary) -> dict[str, dict[str, f
     if run.init or not (_tested_as_published(summary) and all(map(_used_as_published, run.caches))):
         return {}
     found: list[tuple[list[str], dict[str, float]]] = []
-    for table in _paper()["tables"]:
+    for table in paper()["tables"]:
         for name, dataset, *values in table["rows"]:
             if dataset == summary["dataset"] and _repeats(
                 run, summary, _runs(table["sweep"])[name]
@@ -32,7 +32,7 @@ def published_figures(run: RunRecord, summary: Summary) -> dict[str, dict[str, f
 
 
 @cache
-def _paper() -> dict[str, Any]:
+def paper() -> dict[str, Any]:
     return read_yaml(Path(__file__).with_name("published.yaml"))
 
 
@@ -43,9 +43,9 @@ def _runs(sweep: str) -> dict[str, Run]:
 
 def _counts(dataset: str, size: list[int], max_depth: float | None) -> dict[str, int]:
     """The paper's sample counts, if it used such frames."""
-    paper = _paper()
-    alike = (size, max_depth) == (paper["size"], paper["max_depth"])
-    return paper["counts"].get(dataset, {}) if alike else {}
+    published = paper()
+    alike = (size, max_depth) == (published["size"], published["max_depth"])
+    return published["counts"].get(dataset, {}) if alike else {}
 
 
 def _tested_as_published(summary: Summary) -> bool:

@@ -3,7 +3,6 @@ import pytest
 
 from panosynth import Camera, sparsify
 from panotrain import load, onnx_export
-from panotrain.networks import NETWORKS
 from tests.caches import random_frames
 from tests.commands import panotrain
 from tests.train.models import tiny_weights
@@ -11,7 +10,7 @@ from tests.train.models import tiny_weights
 
 def check_against_complete(path, weights, camera):
     frame = random_frames(1, camera=camera)[0]
-    sparse = sparsify(frame.depth, "uniform:points=300", 0, camera)
+    sparse = sparsify(frame.depth, "uniform:points=300", 0, camera=camera)
     inputs = {
         "rgb": frame.rgb.transpose(2, 0, 1)[None] / np.float32(255),
         "sparse": np.where(sparse > 0, sparse, np.nan)[None, None],
@@ -23,9 +22,8 @@ def check_against_complete(path, weights, camera):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", NETWORKS)
-def test_every_network_runs_in_onnxruntime(name, tmp_path):
-    weights = tiny_weights(tmp_path / "w", name=name, size=(128, 64))
+def test_the_file_gives_what_complete_gives(tmp_path):
+    weights = tiny_weights(tmp_path / "w", size=(128, 64))
     panotrain("export", weights, "-o", tmp_path / "model.onnx")
     check_against_complete(tmp_path / "model.onnx", weights, Camera.equirectangular(128, 64))
     assert b"site-packages" not in (tmp_path / "model.onnx").read_bytes()

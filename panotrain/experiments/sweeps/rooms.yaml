@@ -9,10 +9,10 @@ set:
   optimiser.clip: 1.0
   pretrain: {learning_rate: 4.0e-3, schedule: cosine, warmup: 0.05}
   finetune: {learning_rate: 4.0e-3, schedule: cosine, warmup: 0.05}
-  validation.every: 4
+  validation.every: 3
   runtime.tensorboard: false
 runs:
-  m3pt: {set: {pretrain.epochs: 12, finetune.epochs: 4}}    # three to one, as in the paper
-  scratch: {set: {pretrain.epochs: 0, finetune.epochs: 16}}
+  m3pt: {set: {pretrain.epochs: 9, finetune.epochs: 3}}    # three to one, as in the paper
+  scratch: {set: {pretrain.epochs: 0, finetune.epochs: 12}}
 grid:
   seed: [0, 1, 2]
