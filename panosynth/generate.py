@@ -1,6 +1,7 @@
 """Turning a source into a cache, or doing whatever an earlier run left undone."""
 
 import errno
+import shutil
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .cache.checksums import check_size
+from .cache.checksums import Damage, check_size
 from .cache.completing import clear_if_empty, manifest_of, mark_complete
 from .cache.documents import Manifest, Plan, Skipped
 from .cache.drafts import discard, draft_of, drafts_in
@@ -25,6 +26,7 @@ from .progress import progress
 from .source import MEASURED, Record, Source
 
 MAX_THREADS = 4
+OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Part(NamedTuple):
@@ -49,6 +51,7 @@ WHOLE = Part(1, 1)
 
 @dataclass(frozen=True)
 class Summary:
+    shards: int
     written: int
     """Shards that this run wrote."""
     missing: int
@@ -81,15 +84,10 @@ def generate(
     try:
         written = _make_shards(maker, _tasks(shards, plan, source.records, part, workers), workers)
         return _conclude(shards, plan, part, skip_bad, written)
-    except BaseException as error:
+    except BaseException:
         if part.total == 1:
             with suppress(OSError):
                 clear_if_empty(shards)
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise UserError(
-                f"Cannot write to {cache}: {error.strerror}. Finished shards are kept: "
-                "free some space, then run the same command again."
-            ) from None
         raise
 
 
@@ -176,31 +174,39 @@ def _make_shards(maker: ShardMaker, tasks: list[Task], workers: int) -> int:
                 if isinstance(message, int):
                     advance(message)
                     continue
-                if message.receipt is None:
-                    advance(len(message.task.records))
-                else:
-                    written += 1
+                written += message.receipt is not None
                 publishing.append(publisher.submit(_publish, shards, message, leftovers))
                 while publishing and publishing[0].done():
                     publishing.pop(0).result()
         for future in publishing:
             future.result()
+    except OSError as error:
+        if error.errno not in OUT_OF_SPACE:
+            raise
+        # What killed runs left behind may be what stands in the way.
+        for task in tasks:
+            with suppress(OSError):
+                _discard_leftovers(shards.folder(task.number), leftovers)
+        raise UserError(
+            f"Cannot write to {shards.cache}: {error.strerror}. Finished shards are kept: "
+            "free some space, then run the same command again."
+        ) from None
     finally:
         for task in tasks:
-            discard(task.draft, shards.folder(task.number))
+            shutil.rmtree(task.draft, ignore_errors=True)
     return written
 
 
 def _publish(shards: Shards, outcome: Outcome, leftovers: dict[str, list[Path]]) -> None:
     number = outcome.task.number
     if outcome.receipt is not None:
-        try:
+        with shards.unless_overtaken(number):
             shards.publish(outcome.task.draft, outcome.receipt)
-        except FileNotFoundError:
-            if shards.receipt_if_intact(number) is None:
-                raise
     # Only now are other drafts of this shard useless, whether their runs are dead or alive.
-    target = shards.folder(number)
+    _discard_leftovers(shards.folder(number), leftovers)
+
+
+def _discard_leftovers(target: Path, leftovers: dict[str, list[Path]]) -> None:
     for draft in leftovers.get(target.name, []):
         discard(draft, target)
 
@@ -220,13 +226,13 @@ def _conclude(shards: Shards, plan: Plan, part: Part, skip_bad: bool, written: i
             "The rest is stored. Repair these and run the same command again, "
             "or add --skip-bad to complete the cache without them.",
         )
-    for number in set(share) - {receipt.number for receipt in receipts}:
-        shards.receipt(number)
+    if lost := set(share) - {receipt.number for receipt in receipts}:
+        raise Damage(shards.folder(min(lost)), "was removed or changed during this run")
     if missing:
-        return Summary(written, missing, bad, None)
+        return Summary(plan.shard_count, written, missing, bad, None)
     manifest = manifest_of(plan, receipts)
     mark_complete(shards, manifest)
-    return Summary(written, 0, bad, manifest)
+    return Summary(plan.shard_count, written, 0, bad, manifest)
 
 
 def _bad_files(bad: list[Skipped], advice: str) -> UserError:

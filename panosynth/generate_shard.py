@@ -69,16 +69,12 @@ class ShardMaker:
 
     def __call__(self, task: Task) -> Generator[int | Outcome, None, None]:
         """Yields counts of finished samples, then the outcome."""
+        receipt = None
         if self._is_in_place(task):
-            yield Outcome(task, None)
-            return
-        try:
-            receipt = yield from self._write_draft(task)
-        except FileNotFoundError:
-            # A run that finishes a shard clears away all other drafts of it.
-            if self.shards.receipt_if_intact(task.number) is None:
-                raise
-            receipt = None
+            yield len(task.records)
+        else:
+            with self.shards.unless_overtaken(task.number):
+                receipt = yield from self._write_draft(task)
         yield Outcome(task, receipt)
 
     def _is_in_place(self, task: Task) -> bool:

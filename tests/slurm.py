@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 
 
-def wait_until(condition, seconds=300):
+def wait_until(condition, seconds=300, pause=0.05):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
+        time.sleep(pause)
 
 
 @dataclass

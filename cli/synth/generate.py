@@ -82,11 +82,12 @@ def command(
     summary = generate(
         source, output, parsed, storage.lower(), options.seed, workers, shard_size, skip_bad, share
     )
+    if summary.written < summary.shards:
+        say(f"Wrote {summary.written:,} of the cache's {summary.shards:,} shards.")
     for sample in summary.skipped:
         say(f"Skipped {sample['id']}: {sample['reason']}")
     if summary.manifest is None:
-        click.echo(
-            f"Part {part} is done. {output} waits for other parts: shards left, {summary.missing}."
-        )
+        left = f"{summary.missing:,} of {summary.shards:,} shards"
+        click.echo(f"Part {part} is done. {output} still lacks {left}, from other parts.")
     else:
         click.echo(f"{output} is complete: {summary.manifest.describe()}.")

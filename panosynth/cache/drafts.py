@@ -34,6 +34,9 @@ def flush(draft: Path) -> None:
         if path.is_file():
             with path.open("rb+") as file:
                 os.fsync(file.fileno())
+                if hasattr(os, "posix_fadvise"):
+                    # The next shard reuses this memory, rather than evicting others' files.
+                    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def rename_if_free(draft: Path, target: Path) -> bool:

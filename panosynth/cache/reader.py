@@ -38,7 +38,7 @@ def open_cache(
     manifest = Manifest.read(folder / MANIFEST)
     try:
         return Cache(folder, manifest, split, pattern)
-    except (KeyError, TypeError):
+    except (LookupError, TypeError):
         raise Damage(folder / MANIFEST, "was not written by panosynth") from None
 
 

@@ -1,5 +1,6 @@
 """Encoding samples, and writing one shard's files."""
 
+import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -133,7 +134,9 @@ class ShardWriter:
         index["chunks"][..., 0] = storage.finish(columns)
         index["chunks"][..., 1] = [row.lengths for row in rows]
         index["chunks"][..., 2] = np.array([row.checksums for row in rows], np.uint64)
-        np.save(self._folder / INDEX, index)
+        # Given a real file, numpy would write through C and lose the cause of a failure.
+        np.save(buffer := io.BytesIO(), index)
+        (self._folder / INDEX).write_bytes(buffer.getvalue())
         statistics: dict[str, Any] = {
             name: np.stack([row.statistics[name] for row in rows]) for name in rows[0].statistics
         }

@@ -1,6 +1,7 @@
 """The shards of a planned cache: finding, checking and publishing them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,6 +43,16 @@ class Shards:
             return self.receipt(number, check)
         except Damage:
             return None
+
+    @contextmanager
+    def unless_overtaken(self, number: int) -> Iterator[None]:
+        """A run that finishes a shard clears away other drafts of it. That is no failure."""
+        try:
+            yield
+        except FileNotFoundError:
+            self.confirm_plan()
+            if self.receipt_if_intact(number) is None:
+                raise
 
     def publish(self, draft: Path, receipt: Receipt) -> None:
         """Give a draft its place, unless a shard that is as good has got there first."""

@@ -1,0 +1,195 @@
+"""`generate`, `verify` and the reader, with default settings, so with every checksum on.
+
+The inputs are 512×256 rooms, encoded and named as 3D60's files are and of about their size, in
+the page cache. `generate` is the whole command on 3,000 samples, with its start-up and `fsync`;
+its peers get the same two cores, and are charged for neither. Times are for one sample unless a
+row says otherwise. DataLoaders have two persistent workers and batches of 16, and the peers hold
+the same three arrays uncompressed. Memory is the peak of the largest process.
+
+It needs Linux, two cores, the `bench` extra and, briefly, 10 GB of disk.
+"""
+
+import multiprocessing
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from panosynth import Camera, open_cache
+from panosynth.cache.formats import FORMATS
+from panosynth.generate import generate
+from panosynth.images import read_colour, read_depth
+from panosynth.source import Frame, Record, Source
+
+from . import cache_peers as peers
+from .cache_peers import Pair
+from .harness import Row, seconds
+
+COUNT, READ_COUNT, PEER_COUNT = 3000, 1000, 200
+PANOSYNTH = str(Path(sys.executable).with_name("panosynth"))
+# A child's peak starts at its parent's size, so it is measured from a small parent.
+PEAK_OF_CHILDREN = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+
+
+def output_of(*command: object, cores: int = 2) -> str:
+    allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
+    pinned = ["taskset", "--cpu-list", allowed, *map(str, command)]
+    return subprocess.run(pinned, check=True, capture_output=True, text=True).stdout
+
+
+def generation(root: Path, cache: Path, format: str = "hdf5") -> list[object]:
+    return [PANOSYNTH, "generate", "3d60", root, "-o", cache, "--format", format]
+
+
+def time_generate(root: Path, cache: Path, format: str = "hdf5", cores: int = 2) -> float:
+    shutil.rmtree(cache, ignore_errors=True)
+    run = partial(output_of, *generation(root, cache, format), cores=cores)
+    return seconds(run, repeats=1, warm=False)[0]
+
+
+def on_two_cores(work: Callable[[list[Pair]], None], pairs: list[Pair]) -> float:
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        halves = partial(pool.map, work, [pairs[::2], pairs[1::2]], 1)
+        return seconds(halves, repeats=2)[0] / len(pairs)
+
+
+def decode_as_usual(pairs: list[Pair]) -> None:
+    for pair in pairs:
+        peers.decode(pair)
+
+
+def decode_as_we_do(pairs: list[Pair]) -> None:
+    for colour, depth in pairs:
+        read_colour(colour)
+        read_depth(depth)
+
+
+def writing(scratch: Path, scans: list[Pair]) -> Iterator[Row]:
+    root, cache = scratch / "large", scratch / "cache"
+    pairs = peers.link_dataset(root, scans, COUNT)
+    source_bytes = sum(path.stat().st_size for pair in pairs for path in pair)
+    floors = {
+        "only decoding, with OpenCV and OpenEXR": on_two_cores(decode_as_usual, pairs[:PEER_COUNT]),
+        "only decoding, with our readers": on_two_cores(decode_as_we_do, pairs[:PEER_COUNT]),
+    }
+    time_generate(root, cache)  # Compiles the kernels, and has the machine hand over its memory.
+    ours = {}
+    for format in FORMATS:
+        ours[format] = time_generate(root, cache, format) / COUNT
+        for against, floor in floors.items():
+            yield Row(f"`generate`, {format}", ours[format], against, floor, within=1.5)
+        size, source_size = open_cache(cache).bytes / COUNT / 1e3, source_bytes / COUNT / 1e3
+        yield Row(f"size, {format}", size, "the source files", source_size, "KB", within=1.5)
+    one_core = time_generate(root, cache, cores=1) / COUNT
+    yield Row("`generate` on two cores", ours["hdf5"], "one core", one_core, faster_by=1.8)
+    for compression, target in (("gzip", 4), (None, None)):
+        usual = on_two_cores(partial(peers.usual_script, scratch, compression), pairs[:PEER_COUNT])
+        against = f"the usual script, {compression or 'uncompressed'}"
+        yield Row("`generate`, hdf5", ours["hdf5"], against, usual, faster_by=target)
+
+    verifying, again, reading_files = seconds(
+        partial(output_of, PANOSYNTH, "verify", cache),
+        partial(output_of, *generation(root, cache)),
+        partial(output_of, "sh", "-c", 'cat "$0"/shards/*/* > /dev/null', cache),
+        repeats=2,
+    )
+    yield Row(f"`verify`, all {COUNT:,}", verifying, "`cat` of its files", reading_files)
+    yield Row(f"`generate` again, all {COUNT:,} done", again, "the first run", ours["hdf5"] * COUNT)
+    shutil.rmtree(cache)
+
+
+def starting(scratch: Path, scans: list[Pair]) -> Iterator[Row]:
+    root = scratch / "tiny"
+    peers.link_dataset(root, scans, 6)
+    ours = min(time_generate(root, scratch / "tiny-cache") for _ in range(3))
+    imports = "import cv2, h5py, OpenEXR, py360convert"
+    (theirs,) = seconds(partial(output_of, sys.executable, "-c", imports), repeats=2)
+    yield Row("`generate`, all of 6 samples", ours, "the usual script's imports alone", theirs)
+
+
+def reading(scratch: Path, scans: list[Pair]) -> Iterator[Row]:
+    from torch.utils.data import DataLoader
+
+    from panotrain import CacheDataset
+
+    root = scratch / "medium"
+    pairs = peers.link_dataset(root, scans, READ_COUNT)
+    order = np.random.default_rng(0).permutation(READ_COUNT).tolist()
+
+    def read_all(read: Callable[[int], object], count: int) -> float:
+        return seconds(lambda: all(map(read, order[:count])), repeats=2)[0] / count
+
+    on_the_fly = read_all(lambda i: peers.decode_and_sample(pairs[i]), PEER_COUNT // 4)
+    for format, target in (("hdf5", 10), ("zarr", 5)):
+        output_of(*generation(root, scratch / format, format))
+        ours = read_all(open_cache(scratch / format).__getitem__, READ_COUNT)
+        against = "decoding and sampling on the fly"
+        yield Row(f"shuffled reads, {format}", ours, against, on_the_fly, faster_by=target)
+
+    options = {"batch_size": 16, "num_workers": 2, "persistent_workers": True}
+    samples = open_cache(scratch / "hdf5")
+    loaders = {
+        "ours": DataLoader(CacheDataset(samples.path, split=None), shuffle=True, **options),
+        "litdata": peers.litdata_loader(scratch / "litdata", samples, **options),
+        "webdataset": peers.webdataset_loader(scratch / "webdataset", samples, **options),
+    }
+
+    def epoch(name: str) -> None:
+        count = sum(len(batch[0 if name == "webdataset" else "rgb"]) for batch in loaders[name])
+        assert count == READ_COUNT, f"{name} gave {count} samples"
+
+    ours, *theirs = seconds(*(partial(epoch, name) for name in loaders), repeats=3)
+    for name, taken in zip(list(loaders)[1:], theirs, strict=True):
+        yield Row("shuffled batches", ours / READ_COUNT, name, taken / READ_COUNT, faster_by=2)
+    for name in (*FORMATS, *list(loaders)[1:]):
+        shutil.rmtree(scratch / name)
+
+
+def memory(scratch: Path, scans: list[Pair]) -> Iterator[Row]:
+    peaks = []
+    for count in (1000, 10_000):
+        root, cache = scratch / f"memory-{count}", scratch / "memory-cache"
+        peers.link_dataset(root, scans, count)
+        printed = output_of(sys.executable, "-c", PEAK_OF_CHILDREN, *generation(root, cache))
+        peaks.append(int(printed.split()[-1]) / 1024)
+        shutil.rmtree(cache)
+    what = "memory of `generate`, 10,000 samples"
+    yield Row(what, peaks[1], "1,000 samples", peaks[0], "MB", within=1.2)
+    yield Row(what, peaks[1], "the limit", 500, "MB", within=1)
+
+
+def speck(record: Record) -> Frame:
+    depth = np.ones((4, 8), np.float32)
+    return Frame(Camera(8, 4), np.zeros((4, 8, 3), np.uint8), depth, depth)
+
+
+def opening(scratch: Path) -> Iterator[Row]:
+    """The frames are tiny, which opening cannot notice; ids and shards are as at 512×256."""
+    records = [
+        Record(f"{i}_{i // 100:032x}1_Left_Down", f"matterport3d/{i // 100:011x}", "train")
+        for i in range(100_000)
+    ]
+    source = Source("specks", records, speck, (8, 4), True, 10.0, ("measured",), {})
+    generate(source, scratch / "many", format="zarr", shard_size=292)
+    script = "import sys, panosynth; panosynth.open_cache(sys.argv[1])[99_999]"
+    (ours,) = seconds(partial(output_of, sys.executable, "-c", script, scratch / "many"), repeats=3)
+    yield Row("starting Python and opening 100,000 samples", ours, "the limit", 1, within=1)
+
+
+def run(scratch: Path) -> Iterator[Row]:
+    cv2.setNumThreads(1)
+    scans = peers.write_scans(scratch / "scans")
+    yield from writing(scratch, scans)
+    yield from starting(scratch, scans)
+    yield from reading(scratch, scans)
+    yield from memory(scratch, scans)
+    yield from opening(scratch)
