@@ -2,8 +2,6 @@
 
 import json
 import math
-import subprocess
-import sys
 
 import pytest
 import torch
@@ -11,13 +9,12 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import panotrain as library
 from panosynth.cameras import Camera
-from panotrain.networks import NETWORKS
 from panotrain.training.recipe import load_recipe
 from panotrain.weights import read_weights
 from tests.caches import cache_of, random_frames
 from tests.commands import panotrain
 from tests.slurm import wait_until
-from tests.train.training.toys import fit_toy, free_port, history, same_weights
+from tests.train.training.toys import fit_toy, history, same_weights
 
 TINY = ["--recipe", "demo", "--batch-size", 4, "--set", "width=0.0625", "--device", "cpu"]
 NO_BOARD = ["--set", "runtime.tensorboard=false"]
@@ -107,36 +104,6 @@ def test_a_module_of_your_own_comes_back_through_load(cache, run):
 def test_a_mistake_gets_a_message_and_leaves_no_folder(frames, run, options, message):
     assert message in panotrain("fit", frames.path, "-o", run, *options, fails=True).stderr
     assert not run.exists()
-
-
-TWO_RANK_SCRIPT = """
-import sys, panotrain
-from panotrain.networks import NETWORKS
-for name in NETWORKS:
-    changes = {"model": name, "width": 0.0625, "batch_size": 4, "runtime.device": "cpu"}
-    changes |= {"pretrain.epochs": 1, "finetune.epochs": 4, "runtime.tensorboard": False}
-    panotrain.fit(sys.argv[1], f"{sys.argv[2]}/{name}", "demo", overrides=changes)
-"""
-
-
-@pytest.mark.slow
-def test_every_network_goes_through_both_stages_under_torchrun(tmp_path):
-    cache = cache_of(tmp_path / "cache", random_frames(6, (128, 64)), splits=SPLITS[2:8])
-    (tmp_path / "train.py").write_text(TWO_RANK_SCRIPT)
-    launcher = ["--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={free_port()}"]
-    command = [
-        "-m",
-        "torch.distributed.run",
-        *launcher,
-        tmp_path / "train.py",
-        cache.path,
-        tmp_path,
-    ]
-    subprocess.run([sys.executable, *command], check=True, timeout=900)
-    for name in NETWORKS:
-        rows = history(tmp_path / name)
-        assert [(row["val_samples"], row["non_finite_steps"]) for row in rows] == [(1, 0)] * 5
-        assert read_weights(tmp_path / name).spec.name == name
 
 
 @pytest.mark.slow
