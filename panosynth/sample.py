@@ -19,3 +19,11 @@ class Sample:
     """H×W float32 metres, 0 where missing; None for a capture without ground truth."""
     sparse: np.ndarray = field(repr=False)
     """H×W float32 metres, 0 where missing."""
+
+    def _repr_png_(self) -> bytes:
+        """How notebooks show a sample."""
+        from .report.sheets import encode_png, sheet
+
+        panels = {"colour": self.rgb, "dense depth": self.depth, "sparse depth": self.sparse}
+        present = {label: panel for label, panel in panels.items() if panel is not None}
+        return encode_png(sheet(present, f"{self.id} ({self.split})"))
