@@ -72,7 +72,7 @@ class PanoFill(Network):
     ) -> tuple[Tensor, Tensor]:
         prediction, first = self._complete(rgb, sparse, camera)
         height, width = target.shape[-2:]
-        gaps = first.neighbours.gaps()[..., :height, :width].clamp_max(32).mean(1, keepdim=True)
+        gaps = first.gaps[..., :height, :width].clamp_max(32).mean(1, keepdim=True)
         # Guesses far from any measurement would otherwise drown what can be learnt near them.
         costs = self.pixel_loss(prediction, target) * (6 / gaps.clamp_min(6))
         return torch.where(target > 0, costs, 0).sum(), prediction
@@ -95,7 +95,7 @@ class PanoFill(Network):
             features = clues(rgb, sparse, rays, first).flatten(2).mT
         features = torch.bmm(features, self.stem.weight.T.expand(batch, -1, -1))
         features = features.view(batch, height, width, -1).permute(0, 3, 1, 2)
-        features = self.body(features, first.neighbours.wraps).relu_().flatten(2)
+        features = self.body(features, first.wraps).relu_().flatten(2)
         answers = torch.bmm(self.head.weight.expand(batch, -1, -1), features)
         return answers.view(batch, -1, height, width)
 

@@ -9,33 +9,35 @@ from .seam import wrap_columns
 
 CLUES = 30
 """The channels that `clues` returns."""
-ANSWERS = {"votes": 7, "bends": 4, "walls": 2, "residual": 1, "pulls": 4}
+_GUESSES = [4, 1, 2]
+"""The neighbours' surfaces, the first fill, and the distant fills."""
+ANSWERS = {"votes": sum(_GUESSES), "bends": 4, "walls": 2, "residual": 1, "pulls": 4}
 """The channels that `choose` reads, in order."""
-SPREAD_STEPS = (3, 1)
+_SPREAD_STEPS = (3, 1)
 """How far, in pixels, each propagation step reaches."""
 
 
 def clues(rgb: Tensor, sparse: Tensor, rays: Tensor, first: Fill) -> Tensor:
     """B×CLUES×H×W, all free of depth's unit, and shifted and scaled to lie around ±1."""
-    neighbours = first.neighbours
     # In logarithms, a step in colour looks alike in light and in shadow.
     colour = (rgb + 0.1).log_()
-    red, green, blue = (neighbours.read(part).sub_(part).abs_() for part in colour.split(1, dim=1))
-    left, above, _, _ = _beside(colour, 1, neighbours.wraps)
-    edges = torch.cat([(side - colour).abs_().sum(1, keepdim=True) for side in (left, above)], 1)
+    left, above, _, _ = _beside(colour, 1, first.wraps)
+    edges = [(side - colour).abs_().sum(1, keepdim=True) for side in (left, above)]
+    unlike = torch.zeros_like(first.levels)
+    for channel in colour.split(1, dim=1):
+        unlike += first.neighbours.read(channel).sub_(channel).abs_()
     return torch.cat(
         [
             torch.ones_like(sparse),
             sparse.sign(),
             rays[:, 1:2].expand_as(sparse),
-            colour + 0.7,
-            _contrast(edges),
-            _contrast(red.add_(green).add_(blue)),
+            colour.add_(0.7),
+            *map(_contrast, [*edges, unlike]),
             _magnified(first.levels),
             _magnified(first.slopes),
             first.distant * 2,
             (first.weights - 0.25).mul_(2),
-            neighbours.gaps().log1p_().mul_(0.5).sub_(1),
+            first.gaps.log1p().mul_(0.5).sub_(1),
         ],
         dim=1,
     )
@@ -44,31 +46,34 @@ def clues(rgb: Tensor, sparse: Tensor, rays: Tensor, first: Fill) -> Tensor:
 def choose(answers: Tensor, first: Fill) -> Tensor:
     """Blend the guesses, correct the blend, and let pixels pull on each other."""
     votes, bends, walls, residual, pulls = answers.split(list(ANSWERS.values()), dim=1)
-    for_neighbours, for_fill, for_distant = votes.split([4, 1, 2], dim=1)
-
-    # The network need only mark where surfaces end: a neighbour behind such a wall loses its vote.
-    costs = first.neighbours.path_costs(*F.softplus(3 * walls - 3).split(1, dim=1))
-    odds = [
-        torch.add((first.weights + 0.03).log_(), for_neighbours, alpha=2).sub_(costs),
-        for_fill - (costs * first.weights).sum(1, keepdim=True),
-        torch.add(for_distant - 4, 1 - first.neighbours.found.mean(1, keepdim=True), alpha=4),
-    ]
-    of_neighbours, _, of_distant = torch.cat(odds, dim=1).softmax(1).split([4, 1, 2], dim=1)
-
+    of_neighbours, _, of_distant = _shares(votes, walls, first).split(_GUESSES, dim=1)
     surfaces = torch.addcmul(first.levels, bends.sigmoid(), first.slopes, value=1.25)
     change = (of_neighbours * surfaces).sum(1, keepdim=True)
     change += (of_distant * first.distant).sum(1, keepdim=True)
     # Millimetres near zero, and up to a factor of 1.7.
     change.add_(residual.clamp(-4, 4).sinh(), alpha=0.02)
-    return _spread(first.depth * change.exp(), pulls, first.neighbours.wraps)
+    return _spread(first.depth * change.exp_(), pulls, first.wraps)
+
+
+def _shares(votes: Tensor, walls: Tensor, first: Fill) -> Tensor:
+    """Each guess's part in the blend. Without votes, it is close to plain interpolation."""
+    for_neighbours, for_fill, for_distant = votes.split(_GUESSES, dim=1)
+    # The network need only mark where surfaces end: a neighbour behind such a wall loses its vote.
+    costs = first.neighbours.path_costs(*F.softplus((walls - 1).mul_(3)).split(1, dim=1))
+    odds = [
+        (first.weights + 0.03).log_().add_(for_neighbours, alpha=2).sub_(costs),
+        for_fill - (costs * first.weights).sum(1, keepdim=True),
+        torch.add(for_distant, first.emptiness - 1, alpha=4),
+    ]
+    return torch.cat(odds, dim=1).softmax(1)
 
 
 def _spread(depth: Tensor, pulls: Tensor, wraps: bool) -> Tensor:
     """Each step is a weighted mean of a pixel and four others, so depth stays positive."""
-    pulls = (2 * pulls - 3).clamp(-20, 20).exp()
+    pulls = (2 * pulls).sub_(3).clamp(-20, 20).exp_()
     total = 1 + pulls.sum(1, keepdim=True)
     towards = pulls.split(1, dim=1)
-    for step in SPREAD_STEPS:
+    for step in _SPREAD_STEPS:
         for pull, other in zip(towards, _beside(depth, step, wraps), strict=True):
             depth = torch.addcmul(depth, pull, other)
         depth = depth / total

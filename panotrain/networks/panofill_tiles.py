@@ -76,7 +76,7 @@ def _halved(rgb: Tensor, sparse: Tensor, camera: CameraBatch) -> tuple[Tensor, T
 
 
 def _seeded(sparse: Tensor, coarse: Tensor, wraps: bool) -> Tensor:
-    """`sparse`, with a grid of points from the half-size `coarse` wherever no measurement is near."""
+    """Add a grid of points from the half-size `coarse`, wherever no measurement is near."""
     cells = F.max_pool2d(sparse, _SEED_SPACING, ceil_mode=True)
     nearby = F.max_pool2d(surround(cells, _SEED_CLEARANCE, wraps), 2 * _SEED_CLEARANCE + 1, 1)
     seeds = coarse[..., :: _SEED_SPACING // 2, :: _SEED_SPACING // 2]
