@@ -1,6 +1,8 @@
 """A program whose commands are the modules of a package."""
 
+import atexit
 import errno
+import gc
 import pkgutil
 from importlib import import_module
 from typing import Any
@@ -28,6 +30,13 @@ class Program(click.Group):
         )
         self.package = package
         click.version_option(package_name="panosynth")(self)
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        # Scanning the objects of numba and torch, while they load and again at exit, would take
+        # a third of a short command.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
+        return super().__call__(*arguments, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [found.name for found in pkgutil.iter_modules(import_module(self.package).__path__)]
