@@ -57,7 +57,7 @@ def _insert_all(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     corners = np.empty(3 * (2 * count + 1), np.int32)
     twins = np.full(len(corners), -1, np.int32)
     corners[:3] = np.arange(count, count + 3)
-    suspects = np.empty(count + 3, np.int32)
+    suspects = np.empty(count + 3, np.int64)
     first = 0
     for point in range(count):
         px, py = x[point], y[point]
@@ -88,7 +88,7 @@ def _insert_all(x: np.ndarray, y: np.ndarray) -> np.ndarray:
         waiting = 3
         while waiting:
             waiting -= 1
-            edge = np.int64(suspects[waiting])
+            edge = suspects[waiting]
             twin = twins[edge]
             if twin < 0:
                 continue

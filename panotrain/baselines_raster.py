@@ -102,7 +102,8 @@ def fill_from_nearest(sparse: np.ndarray, dense: np.ndarray, margin: int) -> Non
             below[row, column] = closest[column]
 
     above = np.full(width, -absent, np.int32)
-    positions = np.empty(width + 2 * margin, np.int64)
+    wrapped = np.arange(-margin, width + margin) % width
+    positions = np.empty_like(wrapped)
     sources = np.empty_like(positions)
     lifts = np.empty_like(positions)
     starts = np.empty(len(positions))
@@ -115,7 +116,7 @@ def fill_from_nearest(sparse: np.ndarray, dense: np.ndarray, margin: int) -> Non
             continue
         count = 0
         for position in range(-margin, width + margin):
-            column = position % width
+            column = wrapped[margin + position]
             up, down = above[column], below[row, column]
             source = up if row - up <= down - row else down
             if not 0 <= source < height:
@@ -135,4 +136,4 @@ def fill_from_nearest(sparse: np.ndarray, dense: np.ndarray, margin: int) -> Non
             while current + 1 < count and starts[current + 1] < column:
                 current += 1
             if dense[row, column] == 0:
-                dense[row, column] = sparse[sources[current], positions[current] % width]
+                dense[row, column] = sparse[sources[current], wrapped[margin + positions[current]]]

@@ -34,6 +34,8 @@ class Completer:
     network: "Network | None" = field(default=None, repr=False)
     """None for a baseline."""
     trained_scenes: frozenset[str] = field(default=frozenset(), repr=False)
+    trained_patterns: tuple[str, ...] = ()
+    """Empty for a model that is meant for any pattern."""
 
     @property
     def needs_metres(self) -> bool:
@@ -109,8 +111,7 @@ def load(
 
     weights = read_weights(model)
     runner = NetworkRunner(weights.network(module), device, precision)
-    scenes = frozenset(weights.provenance.get("scenes", ()))
-    return Completer(str(model), runner, runner.network, scenes)
+    return Completer(str(model), runner, runner.network, weights.scenes, weights.patterns)
 
 
 def _frames(size: tuple[int, int], panoramic: bool) -> str:

@@ -1,6 +1,6 @@
 """Scoring a model on a cache, with `linear` beside it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -28,7 +28,7 @@ class Protocol:
 
     split: str = "test"
     pattern: str | None = None
-    """None is the cache's first."""
+    """None is one that the model was trained on, if the cache has it, else the cache's first."""
     max_depth: float | None = None
     """The cap in metres. None is the dataset's own, and infinity is no cap."""
     pixels: Literal["valid", "unseen"] = "valid"
@@ -50,12 +50,21 @@ class Case(NamedTuple):
     truth: np.ndarray
 
 
+def open_for_scoring(path: str | Path, protocol: Protocol, trained_on: Sequence[str]) -> Cache:
+    """The protocol's split and pattern. `trained_on` are the patterns that the model knows."""
+    split = None if protocol.split == ALL_SPLITS else protocol.split
+    cache = open_cache(path, split, protocol.pattern)
+    known = [name for name in trained_on if name in cache.patterns]
+    if protocol.pattern or not known or cache.pattern in known:
+        return cache
+    return open_cache(path, split, known[0])
+
+
 class Scorer:
     """One model on one cache. Making it checks that the two can be scored together."""
 
     def __init__(self, model: Completer, path: str | Path, protocol: Protocol) -> None:
-        split = None if protocol.split == ALL_SPLITS else protocol.split
-        self.cache: Cache = open_cache(path, split, protocol.pattern)
+        self.cache = open_for_scoring(path, protocol, model.trained_patterns)
         if not self.cache.has_depth.any():
             raise UserError(
                 f"{path} has no ground truth in the split {protocol.split!r}, so there is nothing "

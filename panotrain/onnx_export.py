@@ -97,6 +97,7 @@ def open_session(path: Path) -> Any:
 
 def _room(seed: int, camera: Camera) -> tuple[np.ndarray, np.ndarray]:
     frame = render(seed, camera)
+    assert frame.depth is not None
     measured = generator("export", seed).random((camera.height, camera.width)) < DENSITY
     return frame.rgb, frame.depth * measured
 

@@ -1,9 +1,9 @@
 """Completing files, and writing the results in the form that they came in."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from threading import Lock
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from panosynth.cameras import Camera
 from panosynth.datasets import SourceOptions
 from panosynth.datasets.intrinsics import read_intrinsics
 from panosynth.errors import UserError
+from panosynth.images.encoding import Encoding
 from panosynth.images.reading import check_same_shape, read_colour, read_stored_depth, same_shape
-from panosynth.images.units import Encoding, to_metres
+from panosynth.images.units import to_metres
 from panosynth.images.writing import write_depth, write_stored_depth
 from panosynth.progress import progress, say
 from panosynth.report.ply import write_ply
@@ -23,11 +24,14 @@ from .completion import Completer
 from .prediction_plan import Job, Plan
 from .read_ahead import read_ahead
 
-IN_FLIGHT = 3
-"""One pair is read and one written while the model works on a third."""
+READERS, WRITERS = 1, 2
+"""Threads that handle files while the model works on another pair."""
+Given = TypeVar("Given")
+Made = TypeVar("Made")
 
 
 class _Input(NamedTuple):
+    job: Job
     camera: Camera
     rgb: np.ndarray
     sparse: np.ndarray
@@ -41,21 +45,14 @@ class _Input(NamedTuple):
 class Predictor:
     def __init__(self, model: Completer, options: SourceOptions, denoise: bool = False) -> None:
         self.model, self.options, self.denoise = model, options, denoise
-        self._model_in_use = Lock()
         self._said: set[str] = set()
 
     def run(self, plan: Plan) -> Iterator[Path]:
         """Yield each file as it is written. Bad pairs are passed over, and raised at the end."""
-
-        def attempt(job: Job) -> UserError | None:
-            try:
-                self._predict(job, plan)
-            except UserError as error:
-                return error
-            return None
-
+        read = read_ahead(_passing_errors(partial(self._read, plan)), plan.jobs, READERS)
+        completed = map(_passing_errors(self._complete), read)
+        outcomes = read_ahead(_passing_errors(self._write), completed, WRITERS)
         done, errors = [], []
-        outcomes = read_ahead(attempt, plan.jobs, IN_FLIGHT)
         with progress("Completing", len(plan.jobs), quiet=len(plan.jobs) == 1) as advance:
             for job, error in zip(plan.jobs, outcomes, strict=True):
                 advance(1)
@@ -73,13 +70,13 @@ class Predictor:
             heading = f"{len(errors)} of {len(plan.jobs)} pairs could not be completed:"
             raise UserError("\n  ".join([heading, *map(str, errors)]))
 
-    def _predict(self, job: Job, plan: Plan) -> None:
-        given = self._read(job, plan)
-        dense = self._complete(job, given)
+    def _write(self, completed: tuple[_Input, np.ndarray]) -> None:
+        given, dense = completed
+        job = given.job
         if _converts(job):
             write_depth(job.depth, dense)
         else:
-            write_stored_depth(job.depth, self._as_stored(job, given, dense))
+            write_stored_depth(job.depth, self._as_stored(given, dense))
         if job.preview:
             factor, unit = (1, "m") if given.in_metres else (given.scale, "units")
             panels = {"sparse input": given.sparse * factor, "completed": dense * factor}
@@ -87,7 +84,7 @@ class Predictor:
         if job.ply:
             write_ply(job.ply, given.rgb, dense, given.camera)
 
-    def _read(self, job: Job, plan: Plan) -> _Input:
+    def _read(self, plan: Plan, job: Job) -> _Input:
         rgb, stored = read_colour(job.colour), read_stored_depth(job.sparse)
         check_same_shape(job.colour, rgb, job.sparse, stored)
         if _converts(job) and job.depth.suffix.lower() == ".png":
@@ -97,13 +94,13 @@ class Predictor:
             )
         scale = self.options.depth_scale
         in_metres = scale is not None or stored.dtype.kind == "f"
-        if not (in_metres or self.model.needs_metres or job.ply or plan.page or _converts(job)):
+        if not (in_metres or self.model.needs_metres or job.ply or _converts(job) or plan.page):
             scale = _nominal_scale(stored)
         sparse = to_metres(stored, Encoding(scale=scale), job.sparse)
         size = self.options.size or (stored.shape[1], stored.shape[0])
         camera = self._camera(job, rgb, size)
         rgb, sparse = resize_colour(rgb, size), resize_sparse(sparse, size)
-        return _Input(camera, rgb, sparse, stored, scale or 1, in_metres)
+        return _Input(job, camera, rgb, sparse, stored, scale or 1, in_metres)
 
     def _camera(self, job: Job, rgb: np.ndarray, size: tuple[int, int]) -> Camera:
         intrinsics = self.options.intrinsics or (job.intrinsics and read_intrinsics(job.intrinsics))
@@ -117,20 +114,19 @@ class Predictor:
             )
         return Camera.equirectangular(*size)
 
-    def _complete(self, job: Job, given: _Input) -> np.ndarray:
+    def _complete(self, given: _Input) -> tuple[_Input, np.ndarray]:
         camera, network = given.camera, self.model.network
-        with self._model_in_use:
-            try:
-                dense = self.model.complete(given.rgb, given.sparse, camera, self.denoise)
-            except UserError as error:
-                raise UserError(f"{job.sparse}: {error}") from None
-            note = self.model.mismatch((camera.width, camera.height), camera.panoramic)
-            if note and network and not network.any_size and note not in self._said:
-                self._said.add(note)
-                say(f"{note} --size changes the size to work at.")
-        return dense
+        try:
+            dense = self.model.complete(given.rgb, given.sparse, camera, self.denoise)
+        except UserError as error:
+            raise UserError(f"{given.job.sparse}: {error}") from None
+        note = self.model.mismatch((camera.width, camera.height), camera.panoramic)
+        if note and network and not network.any_size and note not in self._said:
+            self._said.add(note)
+            say(f"{note} --size changes the size to work at.")
+        return given, dense
 
-    def _as_stored(self, job: Job, given: _Input, dense: np.ndarray) -> np.ndarray:
+    def _as_stored(self, given: _Input, dense: np.ndarray) -> np.ndarray:
         """`dense` in the input's type and unit, held within what that type can store."""
         kind = given.stored.dtype
         values = np.multiply(dense, given.scale, dtype=np.result_type(kind, np.float32))
@@ -142,8 +138,8 @@ class Predictor:
             np.rint(values, out=values)
         if beyond := np.count_nonzero(values > most):
             say(
-                f"{job.depth}: {beyond} pixels lie beyond what {kind.name} can hold, and were "
-                f"set to {most}. To keep them, give --depth-scale and -o NAME.exr."
+                f"{given.job.depth}: {beyond} pixels lie beyond what {kind.name} can hold, and "
+                f"were set to {most}. To keep them, give --depth-scale and -o NAME.exr."
             )
         stored = values.clip(least, most, out=values).astype(kind)
         if stored.shape == given.stored.shape and not self.denoise:
@@ -154,8 +150,7 @@ class Predictor:
         from panosynth.report.predictions import Prediction, Scored, write_predictions_page
 
         def prediction(position: int) -> Prediction:
-            given = self._read(jobs[position], plan)
-            dense = self._complete(jobs[position], given)
+            given, dense = self._complete(self._read(plan, jobs[position]))
             return Prediction(given.camera, given.rgb, given.sparse, None, dense)
 
         assert plan.page is not None
@@ -167,6 +162,22 @@ class Predictor:
             results=[Scored(job.id, job.id.rpartition("/")[0], "", {}) for job in jobs],
             load=prediction,
         )
+
+
+def _passing_errors(
+    step: Callable[[Given], Made],
+) -> Callable[[Given | UserError], Made | UserError]:
+    """A step that returns its error, and hands on that of an earlier step."""
+
+    def guarded(given: Given | UserError) -> Made | UserError:
+        if isinstance(given, UserError):
+            return given
+        try:
+            return step(given)
+        except UserError as error:
+            return UserError(str(error))  # Its traceback would keep the pair's images in memory.
+
+    return guarded
 
 
 def _converts(job: Job) -> bool:

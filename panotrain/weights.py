@@ -34,8 +34,21 @@ class Weights:
     path: Path
     spec: NetworkSpec
     provenance: dict[str, Any]
-    """How the weights were made. `scenes` lists every scene that they were trained on."""
+    """How the weights were made."""
     state: dict[str, Tensor]
+
+    @property
+    def scenes(self) -> frozenset[str]:
+        """Every scene that they were trained on."""
+        return frozenset(self.provenance.get("scenes", ()))
+
+    @property
+    def patterns(self) -> tuple[str, ...]:
+        """Those of the caches that they were trained on; none if training made its own input."""
+        if self.provenance.get("recipe", {}).get("scan_faults"):
+            return ()
+        caches = self.provenance.get("caches", ())
+        return tuple(name for cache in caches for name in cache["patterns"])
 
     def load_into(self, network: Network) -> Network:
         """Copy the tensors into `network`, which keeps its own precision."""

@@ -15,7 +15,10 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @click.argument("caches", metavar="CACHE...", nargs=-1, required=True, type=Path)
 @click.option("--split", default="test", show_default=True, help="A split's name, or all.")
 @click.option(
-    "--pattern", "patterns", multiple=True, help="Repeat for several.  [default: the cache's first]"
+    "--pattern",
+    "patterns",
+    multiple=True,
+    help="Repeatable.  [default: the one trained on, else the cache's first]",
 )
 @click.option(
     "--max-depth", type=float, help="The cap in metres, or inf.  [default: the dataset's]"

@@ -6,13 +6,12 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from panosynth.cache import open_cache
 from panosynth.files import write_whole
 
 from ..completion import load
 from ..devices import choose_device
 from ..distributed import join
-from ..evaluation import Protocol, Scorer
+from ..evaluation import Protocol, Scorer, open_for_scoring
 from .records import FORMAT_VERSION, SCORES_FILE, Summary, read_run, test_of
 from .sweep_file import Test
 
@@ -25,15 +24,11 @@ def score_run(folder: Path, tests: Sequence[Test], device: str | None = None) ->
     kept = {test_of(summary): summary for summary in world.on_first(run.scores)}
     results = []
     for test in tests:
-        opened = open_cache(test.cache, pattern=test.pattern)
-        usable = [name for name in run.patterns if name in opened.patterns]
-        pattern = usable[0] if usable and not test.pattern else opened.pattern
-        key = opened.fingerprint, test.split, pattern
+        opened = open_for_scoring(test.cache, Protocol(test.split, test.pattern), run.patterns)
+        key = opened.fingerprint, test.split, opened.pattern
         if key not in kept:
-            summary = (
-                Scorer(model(), test.cache, Protocol(test.split, pattern)).run(world).summary()
-            )
-            kept[key] = summary | {"fingerprint": opened.fingerprint}
+            scorer = Scorer(model(), test.cache, Protocol(test.split, opened.pattern))
+            kept[key] = scorer.run(world).summary() | {"fingerprint": opened.fingerprint}
             # Someone else's run can still be compared, only without keeping its scores.
             with suppress(PermissionError):
                 if world.first:

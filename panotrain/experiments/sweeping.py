@@ -8,6 +8,7 @@ from panosynth.errors import UserError, unknown_name
 
 from ..devices import choose_device
 from ..distributed import join
+from ..evaluation import Protocol, open_for_scoring
 from ..training import fit
 from ..training.interruption import Interrupted, listening
 from .scoring import score_run
@@ -30,7 +31,7 @@ def locate_caches(
     for path in paths.values():
         open_cache(path)
     for test in {test for run in runs for test in run.tests}:
-        open_cache(paths[test.cache], test.split, test.pattern)
+        open_for_scoring(paths[test.cache], Protocol(test.split, test.pattern), ())
     return paths
 
 

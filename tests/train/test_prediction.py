@@ -43,7 +43,7 @@ def test_the_bundled_model_needs_no_unit():
     printed = panotrain("predict", "colour.png", "depth.png", "-o", "out").stdout
     assert printed.split() == ["out/depth_completed.png", "out/depth_preview.png"]
     dense = stored("out/depth_completed.png")
-    assert dense.dtype == np.uint16
+    assert dense.dtype.type == np.uint16
     assert np.array_equal(dense[SPARSE > 0], MILLIMETRES[SPARSE > 0])
     assert np.median(np.abs(dense / 1000 - FRAME.depth)) < 0.1
     assert cv2.imread("out/depth_preview.png").std() > 10
@@ -65,7 +65,7 @@ def test_depth_comes_back_in_its_format_type_and_unit(name, kind, scale):
     given = (SPARSE.astype(np.float64) * scale * (1 + 1e-9)).astype(kind)
     {".npy": np.save, ".exr": write_depth}.get(Path(name).suffix, cv2.imwrite)(name, given)
     dense = stored(predict("colour.png", name, "-o", "out", "--no-preview").stdout.strip())
-    assert dense.dtype == kind
+    assert dense.dtype.type == kind
     assert np.array_equal(dense[given > 0], given[given > 0])
     np.testing.assert_allclose(
         dense / scale, EXPECTED, atol=1e-5 if scale == 1 else 2e-5 + 2 / scale

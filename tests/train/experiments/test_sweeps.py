@@ -120,6 +120,7 @@ def test_compare_scores_plain_runs_and_keeps_names_as_text(caches, tmp_path):
     settings = [f"--set={setting}" for setting in [*TOY, "model=panofill", "pretrain.epochs=0"]]
     panotrain("fit", caches / "rooms", "-o", run, "--pattern", "grid", *settings)
     assert table(run)["'=a|b"]["pattern"] == "grid"
+    assert "pattern grid" in panotrain("evaluate", run, caches / "rooms").stdout
     assert "| =a\\|b | 1 |" in panotrain("compare", run, "--format", "markdown").stdout
     elsewhere = table(run, "--on", caches / "3d60", "--split", "all")["'=a|b"]
     assert (elsewhere["dataset"], elsewhere["samples"]) == ("3d60", "3")
