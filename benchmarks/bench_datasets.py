@@ -44,10 +44,9 @@ FILE_SIZES = {
 # A colour file's name, and what to replace in it for its depth file's.
 NAMINGS = {
     "matterport3d": ("{0:011}/{1}_spherical_1_emission_center_0.png", "emission", "depth", ".exr"),
-    "3d60": ("{1}_{0:032}1_color_0_Left_Down_0.0.png", "color", "depth", ".exr"),
     "folder": ("scene_{0}/rgb/{1:06}.png", "rgb", "depth", ".npy"),
 }
-LARGE_COUNT = 16
+LARGE_COUNT = 12
 
 
 def scan(width: int, height: int) -> tuple[np.ndarray, np.ndarray]:
@@ -97,7 +96,7 @@ def finding(scratch: Path) -> Iterator[Row]:
         plain = partial(pair_plainly, root, old, new, suffix)
         ours, theirs = seconds(find, plain, repeats=1, warm=False)
         yield Row(f"find {count:,} files, `{dataset}`", ours, "a `pathlib` script", theirs)
-        if dataset == "3d60":
+        if dataset == "matterport3d":
             (scratch / "list.txt").write_text("\n".join(colours))
             options = SourceOptions(splits={"test": scratch / "list.txt"})
             (ours,) = seconds(partial(find_source, dataset, root, options), repeats=1, warm=False)

@@ -46,6 +46,9 @@ class Layout(Settings):
         if not (self.depth or self.sparse):
             raise ValueError("give a `depth` template, a `sparse` template or both")
         derived = (self.intrinsics_key, self.id or "", self.scene or "", self.split or "")
+        for text in derived:  # These become format strings, which must not reach past the fields.
+            if set(FIELD.sub("", text)) & set("{}"):
+                raise ValueError(f"{text} has a brace that is not around a field's name")
         for colour in self.rgb:
             if not (known := set(FIELD.findall(colour))):
                 raise ValueError(f"{colour} needs a field that tells samples apart, like {{name}}")
@@ -59,7 +62,7 @@ class Crop(Settings):
     """Centred across the frame, and taken before resizing."""
 
     size: Size | None = None
-    share: float = Field(1, gt=0, le=1)
+    share: float = Field(default=1, gt=0, le=1)
     """Of each side, for frames of any size."""
     keep: Literal["centre", "bottom"] = "centre"
 
@@ -102,6 +105,10 @@ class Entry(Settings):
     """Each split's scenes, as shell patterns. Other scenes are for training."""
     expected: dict[str, int] = Field(default_factory=dict)
     """Each split's samples in the official lists."""
+
+    @property
+    def default_size(self) -> tuple[int, int] | None:
+        return self.size or (self.crop.size if self.crop else None)
 
     @model_validator(mode="after")
     def _check_templates(self) -> Self:

@@ -1,7 +1,7 @@
 """Pairing a user's own files by the words in their names and folders.
 
-A file's role comes from words such as `rgb`, `depth` and `sparse`. What is left of its path
-without those words is its sample's id.
+A file's role comes from words such as `rgb`, `depth` and `sparse`. Files whose paths are the same
+without those words are one sample.
 """
 
 import re
@@ -23,13 +23,13 @@ WORDS = {
     DEPTH: "depth depthmap gt groundtruth dense",
     INTRINSICS: "intrinsic",
     RGB: "rgb rgba color colour emission",
-    PICTURE: "image img photo",
+    PICTURE: "image img photo pano panorama frame",
 }
 """Earlier roles win within one run of words: `sparse_depth` is sparse."""
 ROLE_OF_WORD = {
     word + plural: role for role in WORDS for word in WORDS[role].split() for plural in ("", "s")
 }
-FILLERS = {"map", "maps", "raw", "pano", "frames", "files", "ground", "truth"}
+FILLERS = {"map", "maps", "raw", "files", "ground", "truth"}
 """Words that may stand beside those, as in `velodyne_raw`."""
 SUFFIXES = {
     RGB: COLOUR_SUFFIXES,
@@ -39,10 +39,14 @@ SUFFIXES = {
 }
 WORD = re.compile(r"([A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+)")
 SEPARATORS = "_-. "
+UNNAMED = "frame"
+"""The id of plain `rgb.png` and `depth.png` at the top."""
 
 
 class _File(NamedTuple):
+    key: str
     id: str
+    """Its sample's, if this is the colour file."""
     role: str | None
     """None for an image that nothing describes."""
     path: str
@@ -107,7 +111,7 @@ def _describe(folder: str, name: str, path: str) -> _File | None:
     stem, dot, suffix = name.rpartition(".")
     suffix = dot + suffix.lower()
     place, placed = _read_folder(folder)
-    rest, named = _read_name(stem)
+    rest, label, named = _read_name(stem)
     role = named if named == RGB and suffix not in DEPTH_SUFFIXES else _strongest({named, placed})
     if role in (None, PICTURE):
         if suffix not in COLOUR_SUFFIXES:
@@ -116,7 +120,8 @@ def _describe(folder: str, name: str, path: str) -> _File | None:
             role = RGB
     if suffix not in SUFFIXES[role or RGB]:
         return None
-    return _File((place + rest).rstrip("/") or "frame", role, path)
+    key, sample_id = ((place + end).rstrip("/") or UNNAMED for end in (rest, rest and label))
+    return _File(folded(key), sample_id, role, path)
 
 
 def _strongest(roles: set[str | None]) -> str | None:
@@ -138,38 +143,43 @@ def _read_folder(folder: str) -> tuple[str, str | None]:
     return place, role
 
 
-def _read_name(stem: str) -> tuple[str, str | None]:
-    """The name without its role words, and the role that the last telling run of them names."""
+def _read_name(stem: str) -> tuple[str, str, str | None]:
+    """The name without any role words, the same but with `img` and its like, and the role."""
     pieces = WORD.split(stem)  # Words at the odd places, and what lies between at the even ones.
-    kept, role = pieces[0], None
+    rest = label = pieces[0]
+    role = None
     run: set[str | None] = set()
     for word, after in zip(pieces[1::2], pieces[2::2], strict=True):
         if named := ROLE_OF_WORD.get(word.lower()):
             run.add(named)
             if named != PICTURE or role is None:
                 role = _strongest(run)
-        elif not (run and word.lower() in FILLERS):
+            if run == {PICTURE}:
+                label += word + after
+        elif not (run - {PICTURE} and word.lower() in FILLERS):
             run.clear()
-            kept += word + after
-    return kept.strip(SEPARATORS), role
+            rest += word + after
+            label += word + after
+    return rest.strip(SEPARATORS), label.strip(SEPARATORS), role
 
 
 def _pair(files: Iterable[_File]) -> Found:
     groups: dict[str, list[_File]] = defaultdict(list)
     for file in files:
-        groups[folded(file.id)].append(file)
+        groups[file.key].append(file)
     _join_only_pairs(groups)
     found = Found()
     for group in groups.values():
-        paths: dict[str, str] = {}
+        roles: dict[str, _File] = {}
         # Undescribed images come last, and are depth if there is colour already: 1.jpg and 1.png.
         for file in sorted(group, key=lambda file: file.role is None):
-            role = file.role or (DEPTH if RGB in paths and DEPTH not in paths else RGB)
-            if paths.setdefault(role, file.path) != file.path:
-                refuse_rivals(paths[role], file.path, role)
+            role = file.role or (DEPTH if RGB in roles and DEPTH not in roles else RGB)
+            if roles.setdefault(role, file) is not file:
+                refuse_rivals(roles[role].path, file.path, role)
+        paths = {role: file.path for role, file in roles.items()}
         depths = [paths[role] for role in (DEPTH, SPARSE) if role in paths]
         if RGB in paths and depths:
-            found.samples.append(FoundSample(group[0].id, paths))
+            found.samples.append(FoundSample(roles[RGB].id, paths))
         else:
             found.lone_colour += [paths[RGB]] if RGB in paths else []
             found.lone_depth += depths
@@ -183,7 +193,7 @@ def _join_only_pairs(groups: dict[str, list[_File]]) -> None:
     crowd = Counter(key.rpartition("/")[0] for key, _ in colours)
     for key, colour in colours:
         folder = key.rpartition("/")[0]
-        plain = groups.get(folder or "frame", [])
+        plain = groups.get(folder or UNNAMED, [])
         if crowd[folder] == 1 and plain and all(file.role in (DEPTH, SPARSE) for file in plain):
             plain.append(colour)
             del groups[key]

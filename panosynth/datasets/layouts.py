@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .entry import DEPTH, RGB, ROLES, SPARSE, Entry, Layout
 from .found import Found, FoundSample, absolute, folded, refuse_rivals, walk
-from .templates import FIELD, Fields, Template, fill
+from .templates import FIELD, Fields, Template
 
 
 @dataclass
@@ -108,7 +108,7 @@ class LayoutFinder:
                 ]
                 colour = None
                 for slot, fields in fitting:
-                    if any(other.outdoes(slot) for other, _ in fitting):
+                    if len(fitting) > 1 and any(other.outdoes(slot) for other, _ in fitting):
                         continue
                     if slot.role != RGB:
                         slot.files[slot.key(fields)].append(folder + name)
@@ -118,16 +118,16 @@ class LayoutFinder:
                     yield colour
 
     def _sample(self, layout: Layout, fields: Fields, files: dict[str, str]) -> FoundSample:
-        scene = fill(layout.scene, fields) if layout.scene else fields.get("scene")
+        scene = layout.scene.format_map(fields) if layout.scene else fields.get("scene")
         if scene and "/" not in (layout.scene or ""):
             scene = f"{self._name}/{scene}"
         return FoundSample(
-            id=fill(layout.id, fields) if layout.id else "/".join(fields.values()),
+            id=layout.id.format_map(fields) if layout.id else "/".join(fields.values()),
             files=files,
             scene=scene,
-            split=fill(layout.split, fields) if layout.split else fields.get("split"),
+            split=layout.split.format_map(fields) if layout.split else fields.get("split"),
             encoding=layout.encoding,
-            intrinsics_key=layout.intrinsics_key and fill(layout.intrinsics_key, fields),
+            intrinsics_key=layout.intrinsics_key and layout.intrinsics_key.format_map(fields),
         )
 
 

@@ -30,6 +30,8 @@ def read_rows(path: Path, split: str | None) -> list[str]:
         case _:
             rows = [row for row in text.splitlines() if not row.lstrip().startswith("#")]
     rows = [re.sub(r"[\\/]+", "/", row).strip() for row in rows if re.search(r"\w", row)]
+    if rows and len({split_named(cell) for cell in re.split(r"[\t,;]", rows[0])} - {None}) > 1:
+        raise UserError(f"{path} has a column for each split. Save one list for each instead.")
     labels = [_label(row) for row in rows]
     if split and len(set(labels) - {None}) > 1:  # One table for all splits.
         return [row for row, label in zip(rows, labels, strict=True) if label == split]

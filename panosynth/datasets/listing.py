@@ -24,7 +24,7 @@ def describe(name: str, entry: Entry, every_layout: bool) -> str:
         rows += [(role, text) for role in ROLES for text in getattr(layout, role)]
     if len(entry.layouts) > 1 and not every_layout:
         rows.append(("", f"(more layouts: panosynth datasets {name})"))
-    size = entry.size or (entry.crop and entry.crop.size)
+    size = entry.default_size
     facts = [
         entry.camera or (entry.intrinsics and "pinhole"),
         size and f"{size[0]}×{size[1]}",

@@ -72,30 +72,41 @@ class ListReader:
 
     def _named(self, row: str, columns: list[str], path: Path) -> list[FoundSample] | None:
         """Empty for samples that are not on disk, and None for a row that means nothing."""
-        words = [word for cell in columns for word in cell.split()]
-        names = list(dict.fromkeys([*columns, *words, row]))
-        for name in names if len(columns) == 1 else (row, *columns):
-            if sample := self._by_id.get(folded(name)):
-                return [sample]
-        meaningful = False
-        for name in columns:
-            for meant in self._naming.listed(name):
-                meaningful = True
+        files = []
+        for column in columns:
+            for meant in self._naming.listed(column):
                 if sample := self._by_id.get(folded(meant.id)):
                     # A copy that has lost its scenes' folders gets them back from the list.
-                    sample.scene = sample.scene or (meant.scene and self._rule.scene(meant.scene))
+                    sample.scene = sample.scene or meant.scene
                     return [sample]
-        for name in names:
-            samples = self._by_file.get(folded(name).lstrip("./"), [])
-            if len(samples) > 1:
-                raise UserError(
-                    f"{path} names {name}, which fits both {samples[0].id} and {samples[1].id}. "
-                    "Put each file's folder before its name."
-                )
-            if samples:
-                return samples
-        group = self._by_group.get(folded("/".join(words)).strip("/"))
-        return group or ([] if meaningful else None)
+                files.append(column)
+        if files:
+            return self._only(files, row, path)
+        words = [word for column in columns for word in column.split()]
+        # A number among words is a title's or a count, and must not pass for a numeric id.
+        names = [*columns, *words[:1], *(word for word in words if not word.isdigit())]
+        groups = (self._by_group.get(folded(name)) for name in ("/".join(words), "/".join(columns)))
+        return (
+            self._only([row], row, path)
+            or next(filter(None, groups), None)
+            or self._only(names, row, path)
+            or None
+        )
+
+    def _only(self, names: list[str], row: str, path: Path) -> list[FoundSample]:
+        """The one sample, if any, that has one of `names` as its id or as a file."""
+        fitting = {}
+        for name in map(folded, names):
+            exact = self._by_id.get(name)
+            for sample in [exact] if exact else self._by_file.get(name.lstrip("./"), ()):
+                fitting[sample.id] = sample
+        if len(fitting) > 1:
+            first, second, *_ = fitting
+            raise UserError(
+                f"The row {row!r} of {path} fits both {first} and {second}. "
+                "Name one sample in each row, with its folder."
+            )
+        return list(fitting.values())
 
     @cached_property
     def _by_file(self) -> Index:
@@ -117,8 +128,8 @@ class ListReader:
 
         def names(sample: FoundSample) -> Iterator[str]:
             yield from _prefixes(folded(sample.id))
-            if scene := folded(sample.scene or ""):
-                yield from (scene, scene.rpartition("/")[2])
+            for scene in (sample.scene, self._rule.scene(sample.scene)) if sample.scene else ():
+                yield from (folded(scene), folded(scene).rpartition("/")[2])
 
         return _index(self._samples, names)
 

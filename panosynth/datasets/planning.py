@@ -36,7 +36,7 @@ def plan_loader(
     crop = None if options.no_crop or panoramic else entry.crop
     if crop:
         notes.append("Taking the dataset's standard crop; --no-crop keeps the whole frame.")
-    size = options.size or entry.size or (crop and crop.size)
+    size = options.size or (entry.default_size if crop else entry.size)
     if size is None:
         size = _own_size(probes, panoramic)
         notes.append(f"Keeping the files' size, {size[0]}×{size[1]}; --size changes it.")

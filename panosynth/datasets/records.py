@@ -85,12 +85,13 @@ def make_records(
     }
     records, unplaced = [], 0
     for sample in samples:
-        unplaced += sample.scene is None and bool(entry.splits)
+        scene = sample.scene and rule.scene(sample.scene)
+        unplaced += scene is None and bool(entry.splits)
         if (split := listed.get(sample.id)) is None:
             if sample.split:
                 split = split_name(sample.split)
-            elif sample.scene:
-                split = rule.split(sample.scene)
+            elif scene:
+                split = rule.split(scene)
             elif not entry.splits:
                 split = TRAIN
             elif not closed:
@@ -105,7 +106,7 @@ def make_records(
         records.append(
             FileRecord(
                 sample.id,
-                sample.scene or f"{name}/{sample.id}",
+                scene or f"{name}/{sample.id}",
                 split,
                 tuple([Path(sample.files[role]) for role in roles]),
                 roles,

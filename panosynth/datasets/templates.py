@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 Fields = dict[str, str]
 
-FIELD = re.compile(r"\{(\w+)\}")
+FIELD = re.compile(r"\{([A-Za-z_]\w*)\}")
 SYMBOLS = {"*": "[^/]*", "(": "(?:", "|": "|", ")": ")"}
 
 
@@ -45,10 +45,6 @@ class Template:
             return None
         placed = self.match_folder(folder + slash)
         return None if placed is None else placed | named
-
-
-def fill(text: str, fields: Fields) -> str:
-    return FIELD.sub(lambda field: fields[field[1]], text)
 
 
 def _expression(text: str, patterns: Mapping[str, str]) -> str:

@@ -146,7 +146,7 @@ def _picture_size(file: BinaryIO) -> tuple[int, int]:
         file.seek(tags.next)
         tags.load(file)
         return tags[TiffImagePlugin.IMAGEWIDTH], tags[TiffImagePlugin.IMAGELENGTH]
-    parsers = {
+    parsers: dict[bytes, Any] = {
         JPEG_SIGNATURE: JpegImagePlugin.JpegImageFile,
         b"RI": WebPImagePlugin.WebPImageFile,
         b"BM": BmpImagePlugin.BmpImageFile,

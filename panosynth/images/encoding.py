@@ -12,7 +12,7 @@ class Encoding(Settings):
     """Stored units in a metre. Floats default to metres; integers have no default."""
     hole: float | None = None
     """A stored value that means missing, besides those that always do."""
-    rotate_bits: int = Field(0, ge=0, lt=16)
+    rotate_bits: int = Field(default=0, ge=0, lt=16)
     """Places by which 16-bit values are first rotated to the right."""
     plausible: tuple[PositiveFloat, PositiveFloat] = (0.02, 100)
     """A median outside these metres means a wrong unit."""

@@ -1,5 +1,6 @@
 """The depth channel of an OpenEXR file."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from .limits import check_size
 
 def read_size(path: Path) -> tuple[int, int]:
     sizes = []
-    for part in OpenEXR.File(str(path), header_only=True).parts:
+    for part in OpenEXR.File(os.fsencode(path), header_only=True).parts:
         (left, top), (right, bottom) = (map(int, corner) for corner in part.header["dataWindow"])
         sizes.append((right - left + 1, bottom - top + 1))
         check_size(path, *sizes[-1])
@@ -21,7 +22,7 @@ def read_size(path: Path) -> tuple[int, int]:
 def read_planes(path: Path) -> list[np.ndarray]:
     """The H×W channels that may be depth: those that are named so, or else all but alpha."""
     read_size(path)
-    parts = OpenEXR.File(str(path), separate_channels=True).parts
+    parts = OpenEXR.File(os.fsencode(path), separate_channels=True).parts
     planes = {name: channel.pixels for part in parts for name, channel in part.channels.items()}
     if not planes:
         raise ValueError("its pixels are corrupt or cut short")

@@ -50,7 +50,8 @@ def decode(data: bytes, header: Header) -> np.ndarray:
 
 
 def _stream(data: bytes) -> bytes:
-    view, pieces, start = memoryview(data), [], len(SIGNATURE)
+    view, start = memoryview(data), len(SIGNATURE)
+    pieces: list[memoryview] = []
     while start + 8 <= len(data):
         length, kind = struct.unpack_from(">I4s", data, start)
         if kind == b"IEND":

@@ -31,8 +31,8 @@ def to_metres(stored: np.ndarray, encoding: Encoding, path: Path) -> np.ndarray:
     scale = encoding.scale or 1
     metres = np.empty(stored.shape, np.float32)
     saturated = np.iinfo(stored.dtype).max if integer else 0
-    codes = np.array([scale, encoding.hole or 0, saturated], np.float32)
-    _convert(stored.ravel(), *codes, metres.ravel())
+    units, hole, largest = np.array([scale, encoding.hole or 0, saturated], np.float32)
+    _convert(stored.ravel(), units, hole, largest, metres.ravel())
     median = _median(metres)
     if median is None and len(beyond := np.unique(stored[np.isfinite(stored) & (stored > 0)])) > 2:
         median = float(np.median(beyond)) / scale  # Too many values to be hole codes.

@@ -1,5 +1,6 @@
 """Miniature datasets in their true layouts and encodings, written without our own code."""
 
+import os
 from dataclasses import dataclass, field
 
 import cv2
@@ -53,8 +54,10 @@ def rendered_exr(path, depth):
 
 def touch(root, names):
     """Empty files, which are enough to be found."""
+    for folder in {os.path.dirname(name) for name in names}:  # noqa: PTH120
+        (root / folder).mkdir(parents=True, exist_ok=True)
     for name in names:
-        place(root / name).touch()
+        os.close(os.open(root / name, os.O_CREAT, 0o644))
 
 
 @dataclass
@@ -202,7 +205,8 @@ def kitti(root, rgb, depth):
 def nyuv2(root, rgb, depth):
     for name in ("train/kitchen_0001a/00001.h5", "val/official/00001.h5"):
         with h5py.File(place(root / "nyudepthv2" / name), "w") as file:
-            file["rgb"], file["depth"] = rgb.transpose(2, 0, 1), depth
+            file.create_dataset("rgb", data=rgb.transpose(2, 0, 1), compression="gzip")
+            file.create_dataset("depth", data=depth, compression="gzip")
     scenes = {"nyuv2/kitchen_0001a": "train", "nyuv2/labelled-0001": "test"}
     return Tree(scenes, "nyudepthv2/val")
 

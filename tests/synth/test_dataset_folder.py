@@ -21,7 +21,9 @@ def first_frame(root, **options):
     [
         ("1", "rgb/1.jpg", "depth/1.png", "sparse/1.npy"),
         ("a/1", "Images/a/1.JPG", "Ground Truth/a/1.TIFF", "velodyne_raw/a/1.png"),
-        ("a/1", "a/color/img_1.png", "a/depth_maps/img_1.pfm", None),
+        ("a/img_1", "a/color/img_1.png", "a/depth_maps/img_1.pfm", None),
+        ("frame000001", "frame000001.jpg", "depth000001.png", None),
+        ("1", "panoramas/1.png", "depth/1.png", None),
         ("1", "rgb/rgb_1.png", "depth/rgb_1.png", "lidar/depth_1.png"),
         ("küche_1", "küche_1_rgb.png", "küche_1_gt_depth.exr", "küche_1_sparse_depth.png"),
         ("20257", "RGB20257.png", "Depth20257.png", None),
@@ -29,8 +31,8 @@ def first_frame(root, **options):
         ("1", "1.png", "1.exr", None),
         ("v.1", "v.1.png", None, "v.1-sparse.png"),
         ("4", "4/rgb.png", "4/gt_depth.png", "4/prior_depth.png"),
-        ("a", "a/panoImage_real.jpg", "a/depth_image.png", None),
-        ("lidar_room", "lidar_room_rgb.png", "lidar_room_depth.png", None),
+        ("a/panoImage_real", "a/panoImage_real.jpg", "a/depth_image.png", None),
+        ("room", "lidar_room_rgb.png", "lidar_room_depth.png", None),
     ],
 )
 def test_files_are_paired_by_their_words(tmp_path, sample_id, rgb, depth, sparse):
@@ -38,9 +40,7 @@ def test_files_are_paired_by_their_words(tmp_path, sample_id, rgb, depth, sparse
     files = {role: (tmp_path / name).as_posix() for role, name in files.items() if name}
     trees.touch(tmp_path, [*files.values(), "README.txt", "Thumbs.db"])
     found = pair_folder(tmp_path)
-    assert [(sample.id.replace("lidar_", ""), sample.files) for sample in found.samples] == [
-        (sample_id.replace("lidar_", ""), files)
-    ]
+    assert [(sample.id, sample.files) for sample in found.samples] == [(sample_id, files)]
     assert not found.unpaired
 
 

@@ -90,6 +90,7 @@ def test_a_scene_in_training_and_test_is_named(root):
     [
         (COLOUR, "fits both"),
         ("", "is empty"),
+        ("id,train,test\n17DRP5sb8fy,1,0", "a column for each split"),
         ("area_1/rgb/a.png", "names no sample"),
         (ROW[0].encode("utf-16"), "UTF-8"),
         (ROW[0].encode("utf-16-le"), "UTF-8"),
@@ -113,6 +114,20 @@ def test_rows_of_two_ids_name_a_view_and_not_its_whole_area(tmp_path):
     text = f"area_1 {STANFORD}\narea_3 camera_0_hall_1_frame_equirectangular_domain"
     source = with_list(tmp_path / "data", text, "stanford2d3d")
     assert ids(source) == [f"camera_{trees.UUID}_office_1"]
+
+
+def test_half_an_area_can_be_listed(tmp_path):
+    trees.stanford2d3d(tmp_path / "data", *trees.scan(8, 4))
+    source = with_list(tmp_path / "data", "Area_5b", "stanford2d3d")
+    assert ids(source) == [f"camera_{trees.UUID}_office_5b"]
+
+
+def test_stray_numbers_do_not_pass_for_numeric_ids(tmp_path):
+    root, options = tmp_path / "data", {"dataset": "folder", "size": "8x4"}
+    trees.touch(root, [f"{n}{suffix}" for n in "123" for suffix in (".jpg", ".npy")])
+    assert ids(with_list(root, "Fold 1\n2,3.jpg\n1,4.jpg", **options)) == ["3"]
+    with pytest.raises(UserError, match="fits both 2 and 3"):
+        with_list(root, "2,3", **options)
 
 
 def test_a_scene_and_a_room_name_its_panorama(tmp_path):

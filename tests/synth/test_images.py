@@ -163,6 +163,7 @@ def test_the_size_limit_is_checked_before_decoding(tmp_path):
             images.read_depth(path)
 
 
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
 @pytest.mark.parametrize("suffix", [*images.DEPTH_SUFFIXES, ".jpg"])
 def test_a_file_cut_short_is_named(tmp_path, suffix):
     path = tmp_path / f"cut{suffix}"
