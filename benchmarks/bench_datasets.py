@@ -153,6 +153,11 @@ def single_images(scratch: Path) -> Iterator[Row]:
                 partial(resize_dense, depth, small),
                 partial(cv2.resize, depth, small, interpolation=cv2.INTER_NEAREST_EXACT),
             ),
+            (
+                "write_depth",
+                partial(images.write_depth, distance, depth, 1000),
+                lambda path=distance, metres=depth: cv2.imwrite(path, (metres * 1000).astype("u2")),
+            ),
         ):
             our_time, their_time = seconds(ours, theirs)
             yield Row(f"`{what}`, {width}×{height}", our_time, "OpenCV", their_time)

@@ -173,7 +173,26 @@ gibson:
       Allensville, Beechwood, Benevolence, Coffeen, Collierville, Corozal, Cosmos, Darden, Forkland,
       Hanson, Hiteman, Ihlen, Klickitat, Lakeville, Leonardo, Lindenwood, Markleeville, Marstons,
       McDade, Merom, Mifflinburg, Muleshoe, Newfields, Noxapater, Onaga, Pinesdale, Pomaria,
-      Ranchester, Shelbyville, Stockman, Tolstoy, Uvalda, Wainscott, Wiconisco, Woodbine]
+      Ranchester, Shelbyville, Stockman, Tolstoy, Uvalda, Wainscott, Wiconisco, Woodbine,
+      # medium
+      Adairsville, Airport, Albertville, Anaheim, Ancor, Andover, Annona, Arkansaw, Athens,
+      Bautista, Bohemia, Bonesteel, Browntown, Byers, Castor, Cauthron, Chilhowie, Clairton,
+      Cochranton, Cottonport, Couderay, Cousins, Darrtown, Donaldson, Duarte, Eagan, Edson,
+      Frankfort, German, Globe, Goodfield, Goodwine, Goodyear, Gravelly, Hainesburg, Helton,
+      Highspire, Hildebran, Hillsdale, Hominy, Hordville, Hortense, Irvine, Kemblesville, Kobuk,
+      Losantville, Lynchburg, Maida, Marland, Martinville, Maugansville, Micanopy, Musicks,
+      Natural, Neibert, Neshkoro, Newcomb, Nuevo, Oyens, Pablo, Pamelia, Parole, Pearce, Pittsburg,
+      Poipu, Potterville, Readsboro, Rockport, Rosser, Sands, Scioto, Shelbiana, Silas, Soldier,
+      Southfield, Springerville, Stilwell, Sugarville, Sunshine, Sussex, Sweatman, Swisshome,
+      Swormville, Thrall, Tilghmanton, Timberon, Tokeland, Touhy, Tyler, Victorville, Waipahu,
+      Wando, Westfield, Willow, Wilseyville, Winooski, Wyldwood,
+      # fullplus
+      Ackermanville, Akiak, Aldrich, Azusa, Barahona, Bellemeade, Bowmore, Country, Crugers,
+      Darnestown, Deatsville, Edgemere, Elmira, Elton, Gratz, Greigsville, Grigston, Hitchland,
+      Hurley, Idanha, Kingfisher, Kirksville, Kirwin, Kronborg, Lathrup, Laupahoehoe, Liddieville,
+      Lindberg, Lovilia, Maguayo, McCloud, Mentmore, Merchantville, Milaca, Milford, Norvelt,
+      Ogilvie, Portola, Redbank, Rough, Seeley, Sharon, Silva, Siren, Sisters, Tallmadge, Terrell,
+      Upham, Whiteriver]
   expected: {train: 21203, test: 12161}
 
 gibson-filmic:

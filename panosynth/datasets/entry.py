@@ -104,7 +104,7 @@ class Entry(Settings):
     splits: dict[str, Texts] = Field(default_factory=dict)
     """Each split's scenes, as shell patterns. Other scenes are for training."""
     expected: dict[str, int] = Field(default_factory=dict)
-    """Each split's samples in the official lists."""
+    """Each split's samples in the published splits."""
 
     @property
     def default_size(self) -> tuple[int, int] | None:

@@ -23,7 +23,7 @@ def counts(records: Sequence[Record], expected: Mapping[str, int]) -> str:
         f"{split} {found[split]:,}" + (f" of {expected[split]:,}" if split in expected else "")
         for split in dict.fromkeys([*expected, *sorted(found)])
     ]
-    ending = " expected with the official lists" if expected else ""
+    ending = " expected in the published splits" if expected else ""
     return f"Samples found: {', '.join(splits)}{ending}."
 
 

@@ -170,6 +170,10 @@ def test_3d60_s_buildings_are_matterport3d_s_in_the_same_splits():
     assert buildings > {*original.splits["val"], *original.splits["test"]}
 
 
+def test_gibson_holds_out_tiny_medium_and_fullplus():
+    assert len(set(load_entry("gibson")[1].splits["test"])) == 35 + 97 + 49
+
+
 def test_two_copies_of_a_dataset_are_refused(tmp_path):
     for part in ("M3D_low", "M3D_high"):
         trees.pano3d(tmp_path / part / "17DRP5sb8fy", *trees.scan(8, 4))
