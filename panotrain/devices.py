@@ -16,7 +16,7 @@ from .distributed import launch
 from .networks.custom import CustomNetwork
 
 Module = TypeVar("Module", bound=nn.Module)
-M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_MMAP_MAX = -1, -3, -4
 
 
 def choose_device(name: str | torch.device | None = None) -> torch.device:
@@ -67,10 +67,16 @@ def place(module: Module, device: torch.device) -> Module:
     return module
 
 
-def keep_freed_memory() -> None:
-    """Stop glibc from returning large tensors to the kernel, only to fault them in again."""
+def keep_freed_memory(bounded: bool = False) -> None:
+    """Stop glibc from returning large tensors to the kernel, only to fault them in again.
+
+    If `bounded`, the largest tensors still go back, and the heap keeps at most 256 MB spare.
+    """
     mallopt = getattr(ctypes.CDLL(None), "mallopt", None)
-    if mallopt:
+    if mallopt and bounded:
+        mallopt(M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(M_TRIM_THRESHOLD, 256 << 20)
+    elif mallopt:
         mallopt(M_MMAP_MAX, 0)
         mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
 

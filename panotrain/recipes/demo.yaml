@@ -1,6 +1,6 @@
 # Both stages on a narrow GuideNet, sized for about 200 rooms at 128×64 on a CPU.
 model: guidenet-small
-width: 0.125
+width: 0.25
 batch_size: 8
 
 optimiser:
@@ -16,7 +16,7 @@ pretrain:
   warmup: 0.1
 
 finetune:
-  epochs: 12
+  epochs: 14
   learning_rate: 4.0e-3
   schedule: cosine
   warmup: 0.05

@@ -35,7 +35,10 @@ class Loop:
         self.courses, self.gradients, self.folder = courses, gradients, folder
         self.provenance, self.listener = provenance, listener
         self.world, self.recipe = gradients.world, courses[0].stream.recipe
-        self.position, self.saved_state = self._restore() if resumes else (Position(), None)
+        self.position = Position()
+        self.saved_state: State | None = None
+        if resumes:
+            self.position, self.saved_state = self._restore()
         self.checkpoints = CheckpointWriter(folder.checkpoint)
         self.saved_at = time.monotonic()
         history = self.position.history

@@ -27,8 +27,9 @@ class Updater:
 
         `factors` scale the rate of the network's children. Returns whether it updated.
         """
-        weights = [weight for weight in self.parameters.values() if weight.grad is not None]
-        norm = nn.utils.get_total_norm([weight.grad for weight in weights], foreach=True)
+        weights = self.parameters.values()
+        gradients = [weight.grad for weight in weights if weight.grad is not None]
+        norm = nn.utils.get_total_norm(gradients, foreach=True)
         sound = sound & norm.isfinite()
         if self.clip:
             nn.utils.clip_grads_with_norm_(weights, self.clip, norm, foreach=True)

@@ -58,7 +58,7 @@ class PatternChoice(Settings):
     """One of the patterns that a sample's input is drawn from. Plain text stands for its name."""
 
     name: str
-    weight: float = Field(1, gt=0)
+    weight: float = Field(default=1, gt=0)
 
     @model_validator(mode="before")
     @classmethod
