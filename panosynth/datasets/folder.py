@@ -187,9 +187,9 @@ def _pair(files: Iterable[_File]) -> Found:
 
 
 def _join_only_pairs(groups: dict[str, list[_File]]) -> None:
-    """A plain `depth.png` belongs to the only other image in its folder, whatever its name."""
+    """A plain `depth.png` belongs to the only colour file in its folder, whatever its name."""
     lone = [(key, group[0]) for key, group in groups.items() if len(group) == 1]
-    colours = [(key, file) for key, file in lone if file.role in (RGB, None)]
+    colours = [(key, file) for key, file in lone if file.role == RGB]
     crowd = Counter(key.rpartition("/")[0] for key, _ in colours)
     for key, colour in colours:
         folder = key.rpartition("/")[0]

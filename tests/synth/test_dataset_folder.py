@@ -46,6 +46,7 @@ def test_files_are_paired_by_their_words(tmp_path, sample_id, rgb, depth, sparse
 
 def test_different_frames_are_never_paired(tmp_path):
     names = ["1_rgb.png", "2_depth.png", "a/x_rgb.png", "a/y_rgb.png", "a/depth.png"]
+    names += ["b/mask.png", "b/depth.png"]
     trees.touch(tmp_path, names)
     found = pair_folder(tmp_path)
     assert not found.samples and len(found.unpaired) == len(names)
