@@ -8,7 +8,7 @@ from panosynth.cameras import Camera
 from panosynth.errors import UserError, unknown_name
 
 from .camera_batch import CameraBatch, camera_batch
-from .devices import autocast, choose_device, place
+from .devices import autocast, choose_device, keep_freed_memory, place
 from .networks import Network
 
 PRECISIONS = ("auto", "bf16", "float32")
@@ -21,6 +21,8 @@ class NetworkRunner:
         if precision not in PRECISIONS:
             raise unknown_name("precision", precision, PRECISIONS)
         self.device = choose_device(device)
+        if self.device.type == "cpu":
+            keep_freed_memory(bounded=True)
         self.network = place(network, self.device).eval()
         self.precision = precision
         self._latest: tuple[Camera, CameraBatch] | None = None
