@@ -15,7 +15,7 @@ class NetworkSpec(Settings):
     """Everything needed to rebuild a network. It is saved with the weights."""
 
     name: str
-    width: float = Field(1.0, gt=0, le=8)
+    width: float = Field(default=1.0, gt=0, le=8)
     """Multiplies every channel count."""
     colour_only: bool = False
     """Ignore sparse depth: the depth-estimation comparison."""

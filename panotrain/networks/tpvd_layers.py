@@ -109,6 +109,13 @@ class PropagationHead(FloatConv):
         self.bias = nn.Parameter(torch.tensor(start))
         nn.init.uniform_(self.weight, -0.005, 0.005)
 
+    def plan(self, features: Tensor, wraps: bool) -> list[tuple[Tensor, Tensor]]:
+        """The offsets and logits of each step, as `offset_mean` takes them."""
+        parts = (
+            self(features, wraps).contiguous().split([2 * NEIGHBOURS, NEIGHBOURS + 1] * STEPS, 1)
+        )
+        return list(zip(parts[::2], parts[1::2], strict=True))
+
 
 class GeometricPropagation(nn.Module):
     """Propagates within each view, and couples the views through their points after each step."""
@@ -132,14 +139,14 @@ class GeometricPropagation(nn.Module):
         wraps: bool,
     ) -> Views:
         plans = [
-            head(view, seam).contiguous().chunk(STEPS, dim=1)
+            head.plan(view, seam)
             for head, view, seam in zip(self.heads, features, seams(wraps), strict=True)
         ]
         gate = self.gate(features.front, wraps).sigmoid() * (sparse > 0)
         for step in zip(*plans, strict=True):
             front, top, side = (
-                offset_mean(view, *plan.split([2 * NEIGHBOURS, NEIGHBOURS + 1], dim=1), seam)
-                for view, plan, seam in zip(maps, step, seams(wraps), strict=True)
+                offset_mean(view, offsets, logits, seam)
+                for view, (offsets, logits), seam in zip(maps, step, seams(wraps), strict=True)
             )
             front = front + gate * (sparse - front)
             maps = self._coupled(Views(front, top, side), lift(front))

@@ -61,7 +61,7 @@ def problem(camera=PANORAMA, count=2, seed=0):
 
 
 def losses_of_training(network, batch, steps, rate=3e-3):
-    optimiser = torch.optim.Adam(network.parameters(), rate, fused=True)
+    optimiser = torch.optim.Adam(network.parameters(), rate, betas=(0.9, 0.9), fused=True)
     losses = []
     for _ in range(steps):
         loss = network.training_step(*batch)[0] / batch.target.count_nonzero()

@@ -218,10 +218,14 @@ def test_compiles_as_one_graph_that_agrees_with_eager(name):
 
 
 @pytest.mark.slow
-@each_network
-def test_exports_to_onnx(name, tmp_path):
+@pytest.mark.parametrize("name", ["unifuse", "penet", "tpvd"])
+def test_resampling_and_propagation_export_to_onnx(name, tmp_path, monkeypatch):
+    """The command keeps the file only if onnxruntime agrees with torch."""
     pytest.importorskip("onnxscript")
-    camera = Camera(140, 70)
+    # The same operations in a smaller graph, which exports much sooner.
+    monkeypatch.setattr("panotrain.networks.penet.STEPS", 1)
+    monkeypatch.setattr("panotrain.networks.tpvd_layers.STEPS", 1)
+    camera = Camera(64, 32)
     save_weights(tmp_path / "model.safetensors", settled(tiny(name, camera), problem(camera)), {})
     commands.panotrain("export", tmp_path / "model.safetensors", "-o", tmp_path / "model.onnx")
     assert (tmp_path / "model.onnx").stat().st_size

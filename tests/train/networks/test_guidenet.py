@@ -73,7 +73,7 @@ def test_statistics_that_do_not_fit_cannot_overflow():
 def test_overfits_a_few_samples():
     batch = problem(count=3)
     losses = losses_of_training(tiny("guidenet", width=1 / 8), batch, steps=100, rate=1e-2)
-    assert losses[-1] < 0.1 * batch.target.var()
+    assert losses[-1] < 0.05 * batch.target.var()
 
 
 @pytest.mark.slow
