@@ -1,10 +1,10 @@
 """`generate`, `verify` and the reader, with default settings, so with every checksum on.
 
 The inputs are 512×256 rooms, encoded and named as 3D60's files are and of about their size, in
-the page cache. `generate` is the whole command on 3,000 samples, with its start-up and `fsync`;
-its peers get the same two cores, and are charged for neither. Times are for one sample unless a
-row says otherwise. DataLoaders have two persistent workers and batches of 16, and the peers hold
-the same three arrays uncompressed. Memory is the peak of the largest process.
+the page cache. `generate` is the whole command on 10,000 samples, about 3D60's number, with its
+start-up and `fsync`; its peers get the same two cores, and are charged for neither. Times are for
+one sample unless a row says otherwise. DataLoaders have two persistent workers and batches of 16,
+and the peers hold the same three arrays uncompressed. Memory is the peak of the largest process.
 
 It needs Linux, two cores, the `bench` extra and, briefly, 10 GB of disk.
 """
@@ -17,6 +17,7 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -31,13 +32,15 @@ from . import cache_peers as peers
 from .cache_peers import Pair
 from .harness import Row, seconds
 
-COUNT, READ_COUNT, PEER_COUNT = 3000, 1000, 200
+COUNT, READ_COUNT, PEER_COUNT = 10_000, 1000, 200
 PANOSYNTH = str(Path(sys.executable).with_name("panosynth"))
 # A child's peak starts at its parent's size, so it is measured from a small parent.
-PEAK_OF_CHILDREN = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
+METER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
 
 
 def output_of(*command: object, cores: int = 2) -> str:
@@ -50,10 +53,15 @@ def generation(root: Path, cache: Path, format: str = "hdf5") -> list[object]:
     return [PANOSYNTH, "generate", "3d60", root, "-o", cache, "--format", format]
 
 
-def time_generate(root: Path, cache: Path, format: str = "hdf5", cores: int = 2) -> float:
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def cost_of_generate(root: Path, cache: Path, format: str = "hdf5", cores: int = 2) -> Cost:
     shutil.rmtree(cache, ignore_errors=True)
-    run = partial(output_of, *generation(root, cache, format), cores=cores)
-    return seconds(run, repeats=1, warm=False)[0]
+    printed = output_of(sys.executable, "-c", METER, *generation(root, cache, format), cores=cores)
+    return Cost(*map(float, printed.split()[-2:]))
 
 
 def on_two_cores(work: Callable[[list[Pair]], None], pairs: list[Pair]) -> float:
@@ -76,41 +84,50 @@ def decode_as_we_do(pairs: list[Pair]) -> None:
 def writing(scratch: Path, scans: list[Pair]) -> Iterator[Row]:
     root, cache = scratch / "large", scratch / "cache"
     pairs = peers.link_dataset(root, scans, COUNT)
-    source_bytes = sum(path.stat().st_size for pair in pairs for path in pair)
-    floors = {
-        "only decoding, with OpenCV and OpenEXR": on_two_cores(decode_as_usual, pairs[:PEER_COUNT]),
-        "only decoding, with our readers": on_two_cores(decode_as_we_do, pairs[:PEER_COUNT]),
-    }
-    time_generate(root, cache)  # Compiles the kernels, and has the machine hand over its memory.
-    ours = {}
+    source_size = sum(path.stat().st_size for pair in pairs for path in pair) / COUNT / 1e3
+    some = pairs[:PEER_COUNT]
+    costs = {}
     for format in FORMATS:
-        ours[format] = time_generate(root, cache, format) / COUNT
-        for against, floor in floors.items():
-            yield Row(f"`generate`, {format}", ours[format], against, floor, within=1.5)
-        size, source_size = open_cache(cache).bytes / COUNT / 1e3, source_bytes / COUNT / 1e3
+        costs[format] = cost_of_generate(root, cache, format)
+        what, ours = f"`generate`, {format}", costs[format].seconds / COUNT
+        for how, decode in (
+            ("OpenCV and OpenEXR", decode_as_usual),
+            ("our faster readers", decode_as_we_do),
+        ):
+            floor = on_two_cores(decode, some)
+            yield Row(what, ours, f"only decoding, with {how}", floor, within=1.5)
+        size = open_cache(cache).bytes / COUNT / 1e3
         yield Row(f"size, {format}", size, "the source files", source_size, "KB", within=1.5)
-    one_core = time_generate(root, cache, cores=1) / COUNT
-    yield Row("`generate` on two cores", ours["hdf5"], "one core", one_core, faster_by=1.8)
+
+    large = costs["hdf5"]
+    ours, one_core = large.seconds / COUNT, cost_of_generate(root, cache, cores=1).seconds / COUNT
+    yield Row("`generate` on two cores", ours, "one core", one_core, faster_by=1.8)
     for compression, target in (("gzip", 4), (None, None)):
-        usual = on_two_cores(partial(peers.usual_script, scratch, compression), pairs[:PEER_COUNT])
+        usual = on_two_cores(partial(peers.usual_script, scratch, compression), some)
         against = f"the usual script, {compression or 'uncompressed'}"
-        yield Row("`generate`, hdf5", ours["hdf5"], against, usual, faster_by=target)
+        yield Row("`generate`, hdf5", ours, against, usual, faster_by=target)
 
     verifying, again, reading_files = seconds(
         partial(output_of, PANOSYNTH, "verify", cache),
         partial(output_of, *generation(root, cache)),
         partial(output_of, "sh", "-c", 'cat "$0"/shards/*/* > /dev/null', cache),
-        repeats=2,
+        repeats=1,
     )
     yield Row(f"`verify`, all {COUNT:,}", verifying, "`cat` of its files", reading_files)
-    yield Row(f"`generate` again, all {COUNT:,} done", again, "the first run", ours["hdf5"] * COUNT)
+    yield Row(f"`generate` again, all {COUNT:,} done", again, "the first run", large.seconds)
+
+    peers.link_dataset(scratch / "tenth", scans, COUNT // 10)
+    small = cost_of_generate(scratch / "tenth", cache)
+    what = f"memory of `generate`, {COUNT:,} samples"
+    yield Row(what, large.megabytes, f"{COUNT // 10:,} samples", small.megabytes, "MB", within=1.2)
+    yield Row(what, large.megabytes, "the limit", 500, "MB", within=1)
     shutil.rmtree(cache)
 
 
 def starting(scratch: Path, scans: list[Pair]) -> Iterator[Row]:
     root = scratch / "tiny"
     peers.link_dataset(root, scans, 6)
-    ours = min(time_generate(root, scratch / "tiny-cache") for _ in range(3))
+    ours = min(cost_of_generate(root, scratch / "tiny-cache").seconds for _ in range(3))
     imports = "import cv2, h5py, OpenEXR, py360convert"
     (theirs,) = seconds(partial(output_of, sys.executable, "-c", imports), repeats=2)
     yield Row("`generate`, all of 6 samples", ours, "the usual script's imports alone", theirs)
@@ -154,19 +171,6 @@ def reading(scratch: Path, scans: list[Pair]) -> Iterator[Row]:
         shutil.rmtree(scratch / name)
 
 
-def memory(scratch: Path, scans: list[Pair]) -> Iterator[Row]:
-    peaks = []
-    for count in (1000, 10_000):
-        root, cache = scratch / f"memory-{count}", scratch / "memory-cache"
-        peers.link_dataset(root, scans, count)
-        printed = output_of(sys.executable, "-c", PEAK_OF_CHILDREN, *generation(root, cache))
-        peaks.append(int(printed.split()[-1]) / 1024)
-        shutil.rmtree(cache)
-    what = "memory of `generate`, 10,000 samples"
-    yield Row(what, peaks[1], "1,000 samples", peaks[0], "MB", within=1.2)
-    yield Row(what, peaks[1], "the limit", 500, "MB", within=1)
-
-
 def speck(record: Record) -> Frame:
     depth = np.ones((4, 8), np.float32)
     return Frame(Camera(8, 4), np.zeros((4, 8, 3), np.uint8), depth, depth)
@@ -188,8 +192,7 @@ def opening(scratch: Path) -> Iterator[Row]:
 def run(scratch: Path) -> Iterator[Row]:
     cv2.setNumThreads(1)
     scans = peers.write_scans(scratch / "scans")
+    yield from starting(scratch, scans)  # First, so that no later row pays for compiling kernels.
     yield from writing(scratch, scans)
-    yield from starting(scratch, scans)
     yield from reading(scratch, scans)
-    yield from memory(scratch, scans)
     yield from opening(scratch)

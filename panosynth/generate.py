@@ -171,11 +171,11 @@ def _make_shards(maker: ShardMaker, tasks: list[Task], workers: int) -> int:
             closing(in_processes(maker, tasks, workers)) as messages,
         ):
             for message in messages:
-                if isinstance(message, int):
+                if isinstance(message, Outcome):
+                    written += message.receipt is not None
+                    publishing.append(publisher.submit(_publish, shards, message, leftovers))
+                elif message:
                     advance(message)
-                    continue
-                written += message.receipt is not None
-                publishing.append(publisher.submit(_publish, shards, message, leftovers))
                 while publishing and publishing[0].done():
                     publishing.pop(0).result()
         for future in publishing:

@@ -1,5 +1,6 @@
 """A worker's task: from records to one shard's draft."""
 
+import time
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
@@ -19,6 +20,9 @@ from .generate_workers import in_threads
 from .measures import measure
 from .patterns import Pattern, Sampled
 from .source import MEASURED, Frame, Loader, Record
+
+REPORT_SECONDS = 0.2
+"""Each report of progress wakes the parent, which takes a core from a worker."""
 
 Patterns = dict[str, Pattern | None]
 """By name; None stands for the sensor's own map."""
@@ -97,9 +101,14 @@ class ShardMaker:
         writer = ShardWriter(task.draft, self.settings, len(task.records))
         samples = in_threads(partial(self._encode, writer), task.records, task.threads)
         with closing(writer), closing(samples):
+            unreported, last_report = 0, time.monotonic()
             for sample in samples:
                 writer.add(sample)
-                yield 1
+                unreported += 1
+                if time.monotonic() - last_report > REPORT_SECONDS:
+                    yield unreported
+                    unreported, last_report = 0, time.monotonic()
+            yield unreported
             for sample_id in task.gone:
                 writer.add({"id": sample_id, "files": [], "reason": "Its files were deleted."})
             return writer.finish(self.shards.plan, task.number)

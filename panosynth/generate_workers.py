@@ -17,6 +17,8 @@ from .errors import UserError
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+# Forked workers start with everything imported, but only Linux forks safely.
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 _TASK_DONE = None
 
 
@@ -52,8 +54,7 @@ def in_processes(
         for task in tasks:
             yield from work(task)
         return
-    # Forked workers start with everything imported, but only Linux forks safely.
-    context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    context: Any = multiprocessing.get_context(START_METHOD)
     waiting = deque(tasks)
     processes: dict[Connection, Any] = {}
     try:

@@ -55,7 +55,7 @@ def claim(
         [[record.id, record.scene, record.split] for record in records],
     )
     plan = saved or _start(cache, replace(asked, libraries=_library_versions()), manifest)
-    _refuse(cache, "with other settings", differences(plan.settings, asked.settings))
+    _require_same_settings(cache, plan.settings, asked.settings)
     _refuse(cache, "from other sources", _source_changes(cache, plan, records, manifest))
     return plan
 
@@ -102,9 +102,15 @@ def _require_same_cache(cache: Path, plan: Plan, manifest: Manifest | None, exam
             "Give a new or empty folder to -o."
         )
     if manifest is not None:
-        _refuse(cache, "with other settings", differences(manifest.settings, plan.settings))
+        _require_same_settings(cache, manifest.settings, plan.settings)
     if witness.plan != plan.identity():
         _refuse(cache, "with other settings or sources", [f"  {PLAN}, which says how, is lost"])
+
+
+def _require_same_settings(cache: Path, saved: dict[str, Any], asked: dict[str, Any]) -> None:
+    if saved["patterns"] != asked["patterns"]:  # Their names say it more briefly.
+        asked = asked | {"pattern_settings": saved["pattern_settings"]}
+    _refuse(cache, "with other settings", differences(saved, asked))
 
 
 def _source_changes(

@@ -168,6 +168,13 @@ def test_the_command_survives_signals_at_random_moments(cache, clean_rooms, form
 
 
 @pytest.mark.slow
+def test_spawned_workers_give_the_same_contents(cache, clean_rooms, monkeypatch):
+    monkeypatch.setattr("panosynth.generate_workers.START_METHOD", "spawn")
+    panosynth("generate", *rooms(cache, "--workers", "2"))
+    assert contents(cache) == clean_rooms
+
+
+@pytest.mark.slow
 def test_a_job_array_with_a_cancelled_part_equals_one_process(slurm, cache, tmp_path):
     dataset = ["rooms", "--count", 90, "--shard-size", 3, "-o"]
     panosynth("generate", *dataset, tmp_path / "alone", "--workers", 1)

@@ -31,14 +31,15 @@ FILE_OPERATIONS = {"open", "os.rename", "os.mkdir", "os.remove", "os.rmdir"}
 
 
 def make_until_killed(root, cache, operations, **options):
-    """SIGKILL a run and its workers when one of them reaches so many file operations."""
+    """SIGKILL a run and its workers when it has done so many file operations."""
 
     def run():
         os.setsid()
+        parent = os.getpid()
         count = itertools.count()
 
         def watch(event, arguments):
-            if event in FILE_OPERATIONS and next(count) == operations:
+            if event in FILE_OPERATIONS and os.getpid() == parent and next(count) == operations:
                 os.killpg(0, signal.SIGKILL)
 
         sys.addaudithook(watch)
