@@ -16,9 +16,9 @@ from .cache.shard_writer import Encoded, ShardWriter
 from .cache.shards import Shards
 from .cameras import Camera, Intrinsics
 from .errors import UserError
-from .generate_workers import in_threads
 from .measures import measure
 from .patterns import Pattern, Sampled
+from .read_ahead import read_ahead
 from .source import MEASURED, Frame, Loader, Record
 
 REPORT_SECONDS = 0.2
@@ -99,7 +99,8 @@ class ShardMaker:
     def _write_draft(self, task: Task) -> Generator[int, None, Receipt]:
         task.draft.mkdir()
         writer = ShardWriter(task.draft, self.settings, len(task.records))
-        samples = in_threads(partial(self._encode, writer), task.records, task.threads)
+        helpers = task.threads if task.threads > 1 else 0  # One thread is this one.
+        samples = read_ahead(partial(self._encode, writer), task.records, helpers)
         with closing(writer), closing(samples):
             unreported, last_report = 0, time.monotonic()
             for sample in samples:
