@@ -1,4 +1,3 @@
-
 import json
 import math
 from collections import defaultdict
@@ -20,7 +19,7 @@ from tests.train.networks.specimens import PANORAMA, PINHOLE, losses_of_training
 
 def range_bin(distance, bins, farthest=10):
     edges = np.geomspace(0.1, farthest, bins + 1)[1:-1]
-    return int(np.searchsorted(edges, distance, side="right"))
+    return int(np.searchsorted(edges, float(distance), side="right"))
 
 
 @pytest.mark.parametrize(("camera", "farthest"), [(PANORAMA, 10), (PINHOLE, 15)], ids=str)
@@ -50,7 +49,9 @@ def test_points_read_both_views_at_their_range():
     centres = (np.arange(8) + 0.5) / 8
     for row, column in product(range(4), range(6)):
         place = cloud.place[0, 0, row, column]
-        expected = [np.interp(place, centres, line) for line in (top[0, 0, :, column], side[0, 0, row])]
+        expected = [
+            np.interp(place, centres, line) for line in (top[0, 0, :, column], side[0, 0, row])
+        ]
         found = [view[0, 0, row, column] for view in (from_top, from_side)]
         np.testing.assert_allclose(found, expected, atol=1e-5)
 
@@ -118,7 +119,10 @@ def test_loss_weighs_the_three_views():
     network, batch = tiny("tpvd").eval(), problem(count=1)
     batch = batch._replace(target=batch.target * (batch.sparse == 0))
     valid = batch.target > 0
-    truths = [(batch.target, valid), *network.lift(batch.target, batch.camera.rays, valid).project()]
+    truths = [
+        (batch.target, valid),
+        *network.lift(batch.target, batch.camera.rays, valid).project(),
+    ]
     means = []
     for view, (truth, mask) in zip(network.views(network.frames(*batch[:3])), truths, strict=True):
         errors = (view - truth)[mask > 0]
