@@ -96,23 +96,26 @@ class Fusion(nn.Module):
         return F.relu(max_pool(self.of_features(features) + position, 1, wraps) - position)
 
 
-class PropagationHead(FloatConv):
+class PropagationHead(nn.Module):
     """For each step, the offsets and weights of one view's neighbours."""
 
     def __init__(self, inputs: int) -> None:
-        super().__init__(inputs, STEPS * (3 * NEIGHBOURS + 1), bias=True)
+        super().__init__()
+        self.conv = FloatConv(inputs, STEPS * (3 * NEIGHBOURS + 1), bias=True)
         # Start from a ring of neighbours that turns with each step, and mostly keep the centre.
         start: list[float] = []
         for step in range(STEPS):
             angles = [(n + step / STEPS) * math.tau / NEIGHBOURS for n in range(NEIGHBOURS)]
             start += [*map(math.cos, angles), *map(math.sin, angles), 4, *[0] * NEIGHBOURS]
-        self.bias = nn.Parameter(torch.tensor(start))
-        nn.init.uniform_(self.weight, -0.005, 0.005)
+        self.conv.bias = nn.Parameter(torch.tensor(start))
+        nn.init.uniform_(self.conv.weight, -0.005, 0.005)
 
-    def plan(self, features: Tensor, wraps: bool) -> list[tuple[Tensor, Tensor]]:
+    def forward(self, features: Tensor, wraps: bool) -> list[tuple[Tensor, Tensor]]:
         """The offsets and logits of each step, as `offset_mean` takes them."""
         parts = (
-            self(features, wraps).contiguous().split([2 * NEIGHBOURS, NEIGHBOURS + 1] * STEPS, 1)
+            self.conv(features, wraps)
+            .contiguous()
+            .split([2 * NEIGHBOURS, NEIGHBOURS + 1] * STEPS, 1)
         )
         return list(zip(parts[::2], parts[1::2], strict=True))
 
@@ -139,7 +142,7 @@ class GeometricPropagation(nn.Module):
         wraps: bool,
     ) -> Views:
         plans = [
-            head.plan(view, seam)
+            head(view, seam)
             for head, view, seam in zip(self.heads, features, seams(wraps), strict=True)
         ]
         gate = self.gate(features.front, wraps).sigmoid() * (sparse > 0)
