@@ -16,10 +16,27 @@ SHORTCUTS = {
     "workers": "runtime.workers",
 }
 """The options that stand for a key of the recipe."""
+PRETRAIN_ON = "--pretrain-on"
 FOLDER = click.Path(path_type=Path)
 
 
-@click.command("fit")
+class Fit(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Click would take the C of `A --pretrain-on B C` for a cache to fine-tune on."""
+        spelt_out: list[str] = []
+        for word in args:
+            follows_value = spelt_out[-2:-1] == [PRETRAIN_ON] and not word.startswith("-")
+            spelt_out += [PRETRAIN_ON, word] if follows_value else [word]
+        try:
+            return super().parse_args(ctx, list(spelt_out))
+        except click.MissingParameter:
+            # In `--pretrain-on B A`, only A is left to fine-tune on.
+            if len(spelt_out) > len(args) + 1:
+                raise
+            return super().parse_args(ctx, args)
+
+
+@click.command("fit", cls=Fit)
 @click.argument("caches", metavar="CACHE...", nargs=-1, required=True, type=FOLDER)
 @click.option("-o", "--output", metavar="RUN", required=True, type=FOLDER, help="The run's folder.")
 @click.option(
@@ -34,11 +51,11 @@ FOLDER = click.Path(path_type=Path)
 @click.option("--batch-size", type=int, metavar="N", help="Over all ranks.")
 @click.option("--seed", type=int, metavar="N", help="Of the weights, order, masks and the rest.")
 @click.option(
-    "--pretrain-on",
-    metavar="CACHE",
+    PRETRAIN_ON,
+    metavar="CACHE...",
     multiple=True,
     type=FOLDER,
-    help="Also pre-train on this cache. Repeatable.",
+    help="Also pre-train on the caches that follow.",
 )
 @click.option(
     "--pattern",

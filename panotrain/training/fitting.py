@@ -67,7 +67,7 @@ def fit(
         model = _prepare_network(recipe, corpus, own, initial)
         streams = _streams(recipe, corpus, world, device)
         facts = _facts(model, corpus, initial)
-        folder = RunFolder(Path(output))
+        folder = RunFolder(Path(output).expanduser())
         status = world.on_first(lambda: folder.claim(recipe, facts, held))
         if status == "finished":
             world.say(f"The run in {folder.path} is already finished.")

@@ -54,14 +54,15 @@ class Journal:
             self.board.close()
 
     def _line(self, course: Course, row: dict[str, Any]) -> str:
-        parts = [f"{course.title} epoch {row['epoch']}/{course.settings.epochs}"]
-        parts[0] += f": loss {row['loss']:.4g}"
+        parts = [f"loss {row['loss']:.4g}"]
         metric = self.recipe.validation.metric
         if (score := row.get(PREFIX + metric)) is not None:
             parts.append(f"validation {metric} {score:.5g}")
+        elif row.get(f"{PREFIX}samples"):
+            parts.append(f"validation {metric} is not finite")
         if row["non_finite_steps"]:
             parts.append(f"{row['non_finite_steps']} non-finite steps skipped")
-        return ", ".join(parts)
+        return f"{course.title} epoch {row['epoch']}/{course.settings.epochs}: {', '.join(parts)}"
 
 
 def _picture(problem: Problem, prediction: Tensor) -> np.ndarray:

@@ -183,7 +183,7 @@ def _locate(recipe: str | Path, beside: Path) -> Path:
     if isinstance(recipe, str) and recipe.lower() in recipe_names():
         return FOLDER / f"{recipe.lower()}.yaml"
     path = beside / Path(recipe).expanduser()
-    if not (path.suffix or path.is_file()):
+    if not (Path(recipe).suffix or path.is_file()):
         raise UserError(f"{unknown_name('recipe', str(recipe), recipe_names())} Or give a file.")
     return path.resolve()
 
@@ -197,7 +197,10 @@ def _read(path: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:
         raise UserError(f"{path} is not a recipe. It should hold lines such as `batch_size: 16`.")
     if path.samefile(FOLDER / f"{BASE}.yaml"):
         return values
-    parent = _locate(str(values.pop("extends", BASE)), path.parent)
+    try:
+        parent = _locate(str(values.pop("extends", BASE) or ""), path.parent)
+    except UserError as error:
+        raise UserError(f"Correct `extends` in {path}. {error}") from None
     return _merge(_read(parent, (*heirs, path)), values)
 
 

@@ -46,7 +46,7 @@ class RunFolder:
         # Until a checkpoint exists there is nothing to lose, so other settings may take over.
         started = self.checkpoint.exists() or "result" in saved
         if started and (changes := differences(_identity(saved), _identity(record))):
-            advice = "Repeat its command, or give another -o; --init starts from given weights."
+            advice = "Repeat its own command to resume it. For this one, give another -o."
             raise UserError("\n".join([f"{self.path} holds a different run:", *changes, advice]))
         if self.model.exists():
             self.checkpoint.unlink(missing_ok=True)

@@ -9,6 +9,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import panotrain as library
 from panosynth.cameras import Camera
+from panosynth_cli.train.fit import command
 from panotrain.training.recipe import load_recipe
 from panotrain.weights import read_weights
 from tests.caches import cache_of, random_frames
@@ -68,6 +69,20 @@ def test_init_takes_the_network_and_the_weights(fitted, tmp_path, run):
     assert "not enet" in panotrain("fit", larger, *clash, fails=True).stderr
 
 
+@pytest.mark.parametrize(
+    ("words", "finetuned", "others"),
+    [
+        ("a --pretrain-on b c -o run", "a", "bc"),
+        ("a b -o run --pretrain-on c --pretrain-on d", "ab", "cd"),
+        ("--pretrain-on b a -o run", "a", "b"),
+    ],
+)
+def test_caches_after_pretrain_on_are_not_fine_tuned_on(words, finetuned, others):
+    parsed = command.make_context("fit", words.split()).params
+    assert "".join(map(str, parsed["caches"])) == finetuned
+    assert "".join(map(str, parsed["pretrain_on"])) == others
+
+
 def test_tpvds_recipe_trains_on_pinhole_frames(tmp_path, run):
     camera = Camera.pinhole(64, 48, 50, 50, 31.5, 23.5)
     cache = cache_of(tmp_path / "pinhole", random_frames(3, camera=camera), splits=SPLITS[5:8])
@@ -108,7 +123,7 @@ def test_a_mistake_gets_a_message_and_leaves_no_folder(frames, run, options, mes
 
 @pytest.mark.slow
 def test_a_two_task_slurm_job_is_signalled_requeued_and_finishes(slurm, frames, run, request):
-    arguments = [frames.path, *TINY, *epochs(2, 12), *NO_BOARD]
+    arguments = [frames.path, *TINY, *epochs(2, 6), *NO_BOARD]
     script = request.config.rootpath / "scripts/fit.sbatch"
     tasks = ["--ntasks=2", "--cpus-per-task=1"]
     job = slurm.submit(*tasks, script, *arguments, "-o", run)

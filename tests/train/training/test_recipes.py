@@ -58,6 +58,7 @@ def test_a_file_saved_on_windows_is_the_same_recipe(tmp_path):
         ("extends: mine.yaml", "extends itself"),
         ("extends: m3tp", "Did you mean 'm3pt'"),
         ("seed: !!python/object/apply:os.getpid []", "line 1"),
+        ("extends:", "Correct `extends` in"),
         ("just words", "is not a recipe"),
     ],
 )
