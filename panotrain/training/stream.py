@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from panosynth.read_ahead import read_ahead
 from panosynth.seeding import generator
 
 from ..distributed import World
-from ..read_ahead import read_ahead
 from .corpus import Item, Pool
 from .examples import Example, Examples
 from .objectives import Batch, Problem

@@ -2,6 +2,7 @@
 
 import json
 import math
+import signal
 
 import pytest
 import torch
@@ -10,6 +11,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import panotrain as library
 from panosynth.cameras import Camera
 from panosynth_cli.train.fit import command
+from panotrain.training.interruption import listening
 from panotrain.training.recipe import load_recipe
 from panotrain.weights import read_weights
 from tests.caches import cache_of, random_frames
@@ -81,6 +83,16 @@ def test_caches_after_pretrain_on_are_not_fine_tuned_on(words, finetuned, others
     parsed = command.make_context("fit", words.split()).params
     assert "".join(map(str, parsed["caches"])) == finetuned
     assert "".join(map(str, parsed["pretrain_on"])) == others
+
+
+def test_a_signal_gives_status_75_and_the_same_command_resumes(frames, run):
+    arguments = ["fit", frames.path, "-o", run, *TINY, *epochs(1, 0), *NO_BOARD]
+    with listening():
+        signal.raise_signal(signal.SIGUSR1)
+        stopped = panotrain(*arguments, fails=True)
+    assert (stopped.exit_code, stopped.stdout) == (75, "")
+    assert "Resuming" in panotrain(*arguments).stderr
+    assert read_weights(run).provenance["stage"] == "pretrain"
 
 
 def test_tpvds_recipe_trains_on_pinhole_frames(tmp_path, run):
