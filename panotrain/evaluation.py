@@ -12,11 +12,11 @@ from panosynth.cache import Cache, open_cache
 from panosynth.cameras import Camera
 from panosynth.errors import UserError
 from panosynth.progress import progress
+from panosynth.read_ahead import read_ahead
 
 from .completion import Completer, load
 from .distributed import World
 from .metrics import METRICS, per_image
-from .read_ahead import read_ahead
 
 ALL_SPLITS = "all"
 REFERENCE = "linear"

@@ -16,13 +16,13 @@ from panosynth.images.reading import check_same_shape, read_colour, read_stored_
 from panosynth.images.units import to_metres
 from panosynth.images.writing import write_depth, write_stored_depth
 from panosynth.progress import progress, say
+from panosynth.read_ahead import read_ahead
 from panosynth.report.ply import write_ply
 from panosynth.report.sheets import sheet, write_png
 from panosynth.resize import resize_colour, resize_sparse
 
 from .completion import Completer
 from .prediction_plan import Job, Plan
-from .read_ahead import read_ahead
 
 READERS, WRITERS = 1, 2
 """Threads that handle files while the model works on another pair."""
