@@ -14,16 +14,18 @@ SLACK_PANORAMIC = 1
 SLACK_PINHOLE = 4
 """Pixels by which edges may differ. Depth cameras have a second lens, and are never exact."""
 FEWEST_EDGES = 120
+LEAST_VALID = 0.4
 GLANCE_STRIDE = 3
 GLANCE_OFFSET = 4
-CLEARLY_ALIGNED = 1.15
+GLANCE_EDGES = 20
+CLEARLY_ALIGNED = 1.3
 """How much more colour changes on depth edges than beside them, when no search is needed."""
 
 
 class Alignment(NamedTuple):
     match: tuple[float, float] = (0, 0)
     """How well edges agree, in place and at the best shift, in standard deviations over all shifts.
-    Zeros when there was no search: the images clearly agree, or depth has too few edges to tell."""
+    Zeros when there was no search: the images clearly agree, or depth is too bare to tell."""
     shift: tuple[int, int, int] = (0, 0, 0)
     """Pixels to the right and down by which colour is off, and 1 if it is mirrored as well."""
 
@@ -31,7 +33,8 @@ class Alignment(NamedTuple):
 def align(rgb: np.ndarray, depth: np.ndarray, panoramic: bool) -> Alignment:
     """A glance at some edges clears most samples; only the others pay for a search."""
     step = max(1, round(depth.shape[1] / WORKING_WIDTH))
-    if _glance(rgb, depth, step):
+    # LiDAR's edges are mostly its gaps and its parallax, which match colour nowhere.
+    if _glance(rgb, depth, step) or np.count_nonzero(depth > 0) < LEAST_VALID * depth.size:
         return Alignment()
     return _search(
         np.ascontiguousarray(rgb[::step, ::step]), depth[::step, ::step], panoramic, step
@@ -45,12 +48,13 @@ def _glance(rgb: np.ndarray, depth: np.ndarray, step: int) -> bool:
     margin = (GLANCE_OFFSET + 2) * step
     for down in range(2):
         dy, dx = step * down, step * (1 - down)
-        change = np.zeros(3)
+        change, edges = np.zeros(3), 0
         for y in range(margin, height - margin, dy or step * GLANCE_STRIDE):
             for x in range(margin, width - margin, dx or step * GLANCE_STRIDE):
                 here, there = depth[y, x], depth[y + dy, x + dx]
                 near = min(here, there)
                 if max(here, there) > JUMP * near and near > 0:
+                    edges += 1
                     for side in range(3):
                         before = (side - 1) * GLANCE_OFFSET - 1
                         v, u, total = y + before * dy, x + before * dx, 0
@@ -58,7 +62,7 @@ def _glance(rgb: np.ndarray, depth: np.ndarray, step: int) -> bool:
                             after = np.int64(rgb[v + 3 * dy, u + 3 * dx, channel])
                             total += abs(after - np.int64(rgb[v, u, channel]))
                         change[side] += np.sqrt(total)
-        if change[1] < CLEARLY_ALIGNED * max(change[0], change[2]):
+        if edges < GLANCE_EDGES or change[1] <= CLEARLY_ALIGNED * max(change[0], change[2]):
             return False
     return True
 

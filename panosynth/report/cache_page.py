@@ -87,14 +87,15 @@ def _depth_chart(summary: Summary) -> Chart:
         counts = histograms[measures.splits == split].sum(axis=0)
         if counts.any():
             # The bins of an octave are equal in metres, so unequal on a logarithmic axis.
-            shares[split] = 100 * counts / counts.sum() / np.diff(np.log2(DEPTH_EDGES))
+            widths = np.diff(np.log(DEPTH_EDGES))
+            shares[split] = 100 * counts / counts.sum() * widths.mean() / widths
     series = {}
     if shares:
-        seen = np.flatnonzero(np.max(list(shares.values()), axis=0) > 0.01)
+        seen = np.flatnonzero(np.max(list(shares.values()), axis=0) > 0.001)
         start, stop = seen[0], seen[-1] + 1
         edges = DEPTH_EDGES[start : stop + 1]
         series = {split: step_line(edges, share[start:stop]) for split, share in shares.items()}
-    return Chart("Depth", "metres", "% of pixels per doubling", series, x_scale="log")
+    return Chart("Depth", "metres", "% of pixels", series, x_scale="log")
 
 
 def _density_chart(summary: Summary) -> Chart:

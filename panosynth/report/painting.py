@@ -13,7 +13,7 @@ from ..edges import depth_edges
 MISSING = (8, 9, 12)
 EDGE = (255, 32, 160)
 # Turbo without its ends, which are too dark to tell from missing depth.
-_TURBO_LEVELS = np.linspace(16, 244, 256).astype(np.uint8)[:, None]
+_TURBO_LEVELS = np.linspace(28, 238, 256).astype(np.uint8)[:, None]
 DEPTH_COLOURS = cv2.applyColorMap(_TURBO_LEVELS, cv2.COLORMAP_TURBO)[:, 0, ::-1]
 ERROR_COLOURS = np.stack(
     [

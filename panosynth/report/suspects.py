@@ -17,7 +17,7 @@ MEDIAN_FACTORS = (3, 10)
 """A median within the first factor of the rest's is never far, and one beyond the second always."""
 BLANK_SHARE = 0.97
 """Colour is blank when this share of it lies in two neighbouring bins of brightness."""
-SHIFT_MATCH = 6
+SHIFT_MATCH = 12
 SHIFT_GAIN = 1.6
 """Colour is shifted when edges match at least that well elsewhere, and this much better there."""
 TWIN_LEVELS = 2

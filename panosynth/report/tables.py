@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+MOST_LISTED = 8
+
 
 @dataclass(frozen=True)
 class Table:
@@ -37,11 +39,23 @@ def facts_table(title: str, facts: Mapping[str, Any]) -> Table:
 
 
 def _flattened(facts: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, str]]:
+    """A row for each value that is set; deeper than one level, a row for each group."""
     for key, value in facts.items():
-        if isinstance(value, Mapping):
-            yield from _flattened(value, f"{prefix}{key}.")
-        elif isinstance(value, list | tuple):
-            more = f" and {len(value) - 8:,} more" if len(value) > 8 else ""
-            yield f"{prefix}{key}", ", ".join(map(str, value[:8])) + more or "none"
-        else:
-            yield f"{prefix}{key}", "none" if value is None else str(value)
+        if isinstance(value, Mapping) and not prefix:
+            yield from _flattened(value, f"{key}.")
+        elif text := _in_line(value):
+            yield f"{prefix}{key}", text
+
+
+def _in_line(value: Any) -> str:
+    if isinstance(value, Mapping):
+        texts = {key: _in_line(each) for key, each in value.items()}
+        return ", ".join(
+            f"{key}({text})" if isinstance(value[key], Mapping) else f"{key}={text}"
+            for key, text in texts.items()
+            if text
+        )
+    if isinstance(value, list | tuple):
+        more = f" and {len(value) - MOST_LISTED:,} more" if len(value) > MOST_LISTED else ""
+        return ", ".join(map(_in_line, value[:MOST_LISTED])) + more
+    return "" if value is None else str(value)

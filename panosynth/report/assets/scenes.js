@@ -81,7 +81,7 @@ class LookAround extends View {
 
   aim({ width, height, panoramic, ray }) {
     const whole = DEGREES * angleBetween(ray(width >> 1, 0), ray(width >> 1, height - 1));
-    this.camera.fov = panoramic ? 75 : whole;
+    this.camera.fov = panoramic ? 90 : whole;
     this.camera.position.set(0, 0, 0.001);
     this.controls.update();
   }
