@@ -57,7 +57,7 @@ def _glance(rgb: np.ndarray, depth: np.ndarray, step: int) -> bool:
                     edges += 1
                     for side in range(3):
                         before = (side - 1) * GLANCE_OFFSET - 1
-                        v, u, total = y + before * dy, x + before * dx, 0
+                        v, u, total = y + before * dy, x + before * dx, np.int64(0)
                         for channel in range(3):
                             after = np.int64(rgb[v + 3 * dy, u + 3 * dx, channel])
                             total += abs(after - np.int64(rgb[v, u, channel]))
@@ -78,11 +78,11 @@ def _search(rgb: np.ndarray, depth: np.ndarray, panoramic: bool, step: int) -> A
     downs = np.arange(-(height // 8), height // 8 + 1)
     matches = []
     for colour in (rgb, cv2.flip(rgb, 1)):
-        product = sum(
+        across, down = (
             cv2.mulSpectrums(_spectrum(found, shape), edges, 0, conjB=True)
             for found, edges in zip(_colour_edges(colour), wanted, strict=True)
         )
-        match = cv2.idft(product)[downs]
+        match = cv2.idft(across + down)[downs]
         matches.append((match - match.mean()) / max(match.std(), 1e-6))
     slack = SLACK_PANORAMIC if panoramic else SLACK_PINHOLE
     in_place = matches[0][np.abs(downs) <= slack].take(range(-slack, slack + 1), 1, mode="wrap")

@@ -53,7 +53,8 @@ def write_cache_page(path: Path, summary: Summary, first: int | None = None) -> 
         order="the suspicious first",
         selection="suspicious ones of every kind first, then a spread over all splits and scenes",
     )
-    chosen = in_turns([first], _suspicious(summary), _ordinary(cache.splits, cache.scenes))
+    asked = [] if first is None else [first]
+    chosen = in_turns(asked, _suspicious(summary), _ordinary(cache.splits, cache.scenes))
     return write_page(path, overview, map(ranked_entry, chosen))
 
 

@@ -66,7 +66,7 @@ def write_page(path: Path, overview: Overview, entries: Iterable[tuple[int, Entr
         "overview": _json(_pack_overview(overview)),
     }
     room = MOST_BYTES - sum(map(len, parts.values()))
-    ranked = []
+    ranked: list[tuple[int, str]] = []
     for rank, entry in islice(entries, MOST_SAMPLES):
         packed = _json(pack(entry))
         room -= len(packed)

@@ -33,7 +33,7 @@ ERROR_COLOURS = np.stack(
 
 MOST_PIXELS = 1024 * 512
 """Larger images are shown shrunk."""
-DOT_COVERAGE = 0.1
+DOT_COVERAGE = 0.12
 """Sparse points are enlarged until they cover about this share of the picture."""
 
 
@@ -59,7 +59,7 @@ def depth_scale(maps: Iterable[np.ndarray]) -> Scale:
 
 def dot_size(depth: np.ndarray) -> int:
     """The side in pixels at which a map's points can be seen; 1 for a dense map."""
-    wanted = sqrt(DOT_COVERAGE * depth.size / max(np.count_nonzero(depth), 1))
+    wanted = sqrt(DOT_COVERAGE * depth.size / max(int(np.count_nonzero(depth)), 1))
     return max(1, min(round(wanted), depth.shape[1] // 128))
 
 

@@ -118,7 +118,8 @@ class Summary:
             cube_points = cube_density = None
             if (counts >= 0).any():
                 cube_points = float(counts[counts >= 0].mean())
-                cube_density = cube_points / parse_pattern(name).cube_pixels(self.cache.camera(0))
+                pixels = parse_pattern(name).cube_pixels(self.cache.camera(0))
+                cube_density = cube_points / pixels if pixels else None
             patterns[name] = {
                 "cube_points": cube_points,
                 "cube_density": cube_density,

@@ -24,7 +24,7 @@ TWIN_LEVELS = 2
 TWIN_SHARE_OF_CONTRAST = 0.1
 """Thumbnails are twins when they differ by less than both, as root mean squares."""
 
-Finding = tuple[int, str]
+Finding = tuple[np.integer, str]
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ def _same_depth(measures: Measures) -> Iterator[Finding]:
             yield index, _twin(measures, "depth", known[int(digests[index])])
 
 
-def _same_colour(measures: Measures, blank: Sequence[int]) -> Iterator[Finding]:
+def _same_colour(measures: Measures, blank: Sequence[np.integer]) -> Iterator[Finding]:
     """Compares thumbnails, so that a copy that was compressed again is still found."""
     thumbnails = measures.arrays["thumbnail"]
     count = len(thumbnails)

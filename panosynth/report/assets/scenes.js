@@ -187,7 +187,7 @@ class PointCloud extends View {
     }
     const extent = low.distanceTo(high) || 1;
     const centre = this.controls.target.lerpVectors(low, high, 0.5);
-    const away = panoramic ? [0.5, 0.8, 0.75] : [0.25, 0.3, 0.95];
+    const away = panoramic ? [0.45, 0.7, 0.65] : [0.2, 0.2, 0.85];
     this.camera.position.set(...away).multiplyScalar(extent).add(centre);
     Object.assign(this.camera, { fov: 45, near: extent / 200, far: extent * 200 });
     this.controls.update();

@@ -99,7 +99,7 @@ def assert_views_respond(tab):
         tab.mouse.down()
         tab.mouse.move(box["x"] + 300, box["y"] + 220)
         tab.mouse.up()
-        assert (before.max(axis=2) > 40).mean() > 0.01
+        assert (before.max(axis=2) > 80).mean() > 0.01
         assert (picture(view) != before).any(axis=2).mean() > 0.01
 
 
