@@ -46,6 +46,8 @@ $(VENV)/.dev: setup.cfg constraints.txt | $(BIN)/pip
 	$(INSTALL) --editable ".[train,onnx,dev]"
 	@touch $@
 
+# litdata declares torchvision, which it does not need here and which would replace torch.
 $(VENV)/.bench: $(VENV)/.dev
 	$(INSTALL) --editable ".[bench]"
+	$(INSTALL) --no-deps litdata
 	@touch $@

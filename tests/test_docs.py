@@ -1,4 +1,4 @@
-"""Every `sh` and `python` block of the manual runs, in order, beside a small cache."""
+"""Every `sh` and `python` block of the manual runs, in order, beside a small cache and a scan."""
 
 import os
 import re
@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from panosynth import open_cache
+from panosynth.images import write_colour, write_depth
 from tests.commands import panosynth
 
 ROOT = Path(__file__).parents[1]
@@ -30,6 +32,9 @@ def cache(tmp_path_factory):
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, cache, tmp_path):
     shutil.copytree(cache, tmp_path / "cache")
+    sample = open_cache(cache)[0]
+    write_colour(tmp_path / "colour.jpg", sample.rgb)
+    write_depth(tmp_path / "depth.png", sample.sparse, scale=1000)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     for language, code in blocks(page):
         program = ["bash", "-euo", "pipefail"] if language == "sh" else [sys.executable]
