@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from ..config import parse_yaml, read_text
 from ..errors import UserError
-from .splits import split_name, split_named
+from .splits import SPELLINGS, split_name, split_named
 
 CELL = re.compile(r'"([^"]*)"|([^\t,;"]+)')
 AFTER_FILE_NAME = re.compile(r"(?<=\.[A-Za-z]{3})\s+|(?<=\.(?:jpeg|tiff|webp))\s+", re.IGNORECASE)
@@ -30,12 +31,9 @@ def read_rows(path: Path, split: str | None) -> list[str]:
         case _:
             rows = [row for row in text.splitlines() if not row.lstrip().startswith("#")]
     rows = [re.sub(r"[\\/]+", "/", row).strip() for row in rows if re.search(r"\w", row)]
-    if rows and len({split_named(cell) for cell in re.split(r"[\t,;]", rows[0])} - {None}) > 1:
+    if rows and len(SPELLINGS.keys() & _columns(rows[0])) > 1:
         raise UserError(f"{path} has a column for each split. Save one list for each instead.")
-    labels = [_label(row) for row in rows]
-    if split and len(set(labels) - {None}) > 1:  # One table for all splits.
-        return [row for row, label in zip(rows, labels, strict=True) if label == split]
-    return rows
+    return _rows_for(split, rows, path) if split else rows
 
 
 def cells(row: str) -> list[str]:
@@ -46,9 +44,26 @@ def cells(row: str) -> list[str]:
     return [cell for cell in (cell.strip("' ") for cell in found) if cell and not split_named(cell)]
 
 
-def _label(row: str) -> str | None:
-    first, last = re.split(r"[\s,;]", row, maxsplit=1)[0], re.split(r"[\s,;]", row[-16:])[-1]
-    return split_named(first.strip('"')) or split_named(last.strip('"'))
+def _rows_for(split: str, rows: list[str], path: Path) -> list[str]:
+    """All the rows, unless they are one table for all splits, with a column that says which."""
+    table = [_columns(row) for row in rows]
+    has_column = any(len(columns) > 1 and split in columns for columns in table[1:])
+    labels = [
+        columns if len(columns) > 1 else [split_name(word.strip('"')) for word in row.split()]
+        for row, columns in zip(rows, table, strict=True)
+    ]
+    named = SPELLINGS.keys() & chain.from_iterable(labels)
+    if not (has_column or len(named) > 1):
+        return rows
+    if chosen := [row for row, own in zip(rows, labels, strict=True) if split in own]:
+        return chosen
+    raise UserError(f"{path} holds the splits {', '.join(sorted(named))}, but not {split}.")
+
+
+def _columns(row: str) -> list[str]:
+    """Those that are not empty, with each split's name in its usual spelling."""
+    texts = (text.strip("\"' ") for text in re.split(r"[\t,;]", row))
+    return [split_name(text) for text in texts if text]
 
 
 def _flatten(node: Any, folder: str, split: str | None, path: Path) -> Iterator[str]:

@@ -46,7 +46,7 @@ class FileLoader:
         rgb = read_colour(files[RGB], at_least=self.size if self.panoramic else None)
         height, width = rgb.shape[:2]
         camera = self._camera(files, record.intrinsics_key, width, height)
-        stored = {role: read_stored_depth(files[role]) for role in (DEPTH, SPARSE) if role in files}
+        stored = read_depths(record)
         for role, values in stored.items():
             check_same_shape(files[RGB], rgb, files[role], values)
         if self.crop:
@@ -54,12 +54,10 @@ class FileLoader:
             camera, rgb = camera.cropped(*box), _cropped(rgb, box, width, height)
             stored = {role: _cropped(values, box, width, height) for role, values in stored.items()}
 
-        metres = {}
-        for role, values in stored.items():
-            encoding = record.encoding
-            if values.dtype.kind == "f" and any(each.dtype.kind != "f" for each in stored.values()):
-                encoding = encoding.model_copy(update={"scale": None})  # The scale is the PNG's.
-            metres[role] = self._metres(values, role, encoding, files[role])
+        metres = {
+            role: self._metres(stored[role], role, encoding, files[role])
+            for role, encoding in encodings(record, stored).items()
+        }
         return Frame(
             camera.resized(*self.size),
             resize_colour(rgb, self.size),
@@ -86,6 +84,21 @@ class FileLoader:
                 "with their own --intrinsics."
             )
         return Camera(*self.intrinsics_size, self.intrinsics).resized(width, height)
+
+
+def read_depths(record: FileRecord) -> dict[str, np.ndarray]:
+    """The values that a sample's dense and sparse files store, by role."""
+    files = record.by_role
+    return {role: read_stored_depth(files[role]) for role in (DEPTH, SPARSE) if role in files}
+
+
+def encodings(record: FileRecord, stored: dict[str, np.ndarray]) -> dict[str, Encoding]:
+    """Where a sample has both integers and floats, the scale is the integers' alone."""
+    chosen = dict.fromkeys(stored, record.encoding)
+    floats = [role for role, values in stored.items() if values.dtype.kind == "f"]
+    if 0 < len(floats) < len(stored):
+        chosen[floats[0]] = record.encoding.model_copy(update={"scale": None})
+    return chosen
 
 
 def is_panorama(width: int, height: int) -> bool:

@@ -7,10 +7,10 @@ from pathlib import Path
 from ..cameras import Camera
 from ..errors import UserError
 from ..images.decoding import read_size
-from ..images.reading import read_stored_depth, same_shape
+from ..images.reading import same_shape
 from ..images.units import to_metres
-from .entry import DEPTH, RGB, SPARSE, Entry
-from .loading import FileLoader, is_panorama, not_a_panorama
+from .entry import DEPTH, RGB, Entry
+from .loading import FileLoader, encodings, is_panorama, not_a_panorama, read_depths
 from .options import SourceOptions
 from .records import FileRecord, spread
 
@@ -28,7 +28,8 @@ def plan_loader(
     notes: list[str],
 ) -> FileLoader:
     probes = spread(records, PROBED)
-    _require_unit(probes[0])
+    if options.depth_scale or probes[0].encoding.scale is None:
+        _check_unit(probes)
     intrinsics = options.intrinsics or entry.intrinsics
     intrinsics_size = None if options.intrinsics else entry.intrinsics_size
     if intrinsics and not intrinsics_size:
@@ -45,17 +46,22 @@ def plan_loader(
     return FileLoader(size, panoramic, intrinsics, intrinsics_size, crop, entry.sparse_is_raster)
 
 
-def _require_unit(record: FileRecord) -> None:
-    if record.encoding.scale is not None:
-        return
-    for role, path in record.by_role.items():
-        if role in (DEPTH, SPARSE):
-            try:
-                stored = read_stored_depth(path)
-            except UserError:
-                continue  # The run names it among the bad files.
-            if stored.dtype.kind != "f":
-                to_metres(stored, record.encoding, path)
+def _check_unit(probes: Sequence[FileRecord]) -> None:
+    """A unit that fits none of the probes is the command's mistake, not some files' fault."""
+    errors = []
+    for record in probes:
+        try:
+            stored = read_depths(record)
+        except UserError:
+            return  # The run names it among the bad files.
+        try:
+            for role, encoding in encodings(record, stored).items():
+                to_metres(stored[role], encoding, record.by_role[role])
+        except UserError as error:
+            errors.append(error)
+        else:
+            return
+    raise errors[0]
 
 
 def _own_size(probes: Sequence[FileRecord], panoramic: bool) -> Size:

@@ -46,8 +46,8 @@ def _files(name: str, entry: Entry, root: Path, options: SourceOptions) -> Sourc
     samples = sorted(found.samples, key=lambda sample: sample.id)
     intrinsics = options.intrinsics or entry.intrinsics
     for sample in samples if options.depth_is_sparse else ():
-        if DEPTH in sample.files:
-            sample.files.setdefault(SPARSE, sample.files.pop(DEPTH))
+        if SPARSE not in sample.files:
+            sample.files[SPARSE] = sample.files.pop(DEPTH)
     if options.intrinsics and entry.camera == "equirectangular":
         raise UserError(f"{name} holds panoramas, which have no intrinsics. Leave those out.")
     calibrated = any(INTRINSICS in sample.files for sample in samples)

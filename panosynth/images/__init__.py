@@ -3,13 +3,11 @@
 from typing import TYPE_CHECKING
 
 from ..lazy import lazy_attributes
+from .suffixes import COLOUR_SUFFIXES, DEPTH_SUFFIXES
 
 if TYPE_CHECKING:
     from .reading import check_same_shape, read_colour, read_depth
     from .writing import write_colour, write_depth
-
-COLOUR_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp")
-DEPTH_SUFFIXES = (".png", ".tif", ".tiff", ".exr", ".npy", ".pfm")
 
 __all__ = [
     "COLOUR_SUFFIXES",

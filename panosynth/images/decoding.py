@@ -1,6 +1,7 @@
 """Files to arrays of the values that they store."""
 
 import io
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,11 @@ JPEG_REDUCTIONS = {
     2: cv2.IMREAD_REDUCED_COLOR_2,
     1: cv2.IMREAD_COLOR,
 }
+TIFF_SIGNATURES = (b"II", b"MM")
+ORIENTATION = 0x0112
+UNTURNED = {2: (0, -1), 3: (2, 1), 4: (2, -1), 5: (3, -1), 6: (1, 1), 7: (1, -1), 8: (3, 1)}
+"""By orientation tag: the quarter turns to the left and the column step that undo it."""
+PFM_HEADER = re.compile(rb"P([Ff])\s+(\d+)\s+(\d+)\s+(-?)\S+ *\r?\n")
 HDF5_SUFFIXES = (".h5", ".hdf5")
 DECODER_ERRORS = (
     OSError,
@@ -57,7 +63,7 @@ def read_size(path: Path, key: str) -> tuple[int, int]:
             if path.suffix.lower() == ".exr":
                 from . import exr
 
-                return exr.read_size(path)
+                return exr.read_sizes(path)[0]
             size = _picture_size(file)
         check_size(path, *size)
         return size
@@ -113,6 +119,11 @@ def _decode_picture(path: Path, data: bytes, at_least: tuple[int, int] | None) -
     check_size(path, width, height)
     if data.startswith(png.SIGNATURE) and (header := png.read_header(data)).common:
         return png.decode(data, header)
+    if pfm := PFM_HEADER.match(data):
+        # Only the sign of the header's scale counts. OpenCV would divide by its size.
+        shape = height, width, 3 if pfm[1] == b"F" else 1
+        stored = np.frombuffer(data, "<f4" if pfm[4] else ">f4", np.prod(shape), pfm.end())
+        return stored.reshape(shape)[::-1]
     flags = cv2.IMREAD_UNCHANGED
     if data.startswith(JPEG_SIGNATURE):
         least_width, least_height = at_least or (width, height)
@@ -121,7 +132,10 @@ def _decode_picture(path: Path, data: bytes, at_least: tuple[int, int] | None) -
         flags = JPEG_REDUCTIONS[factor] | cv2.IMREAD_IGNORE_ORIENTATION
     pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     if pixels is None:
-        raise ValueError("its pixels are corrupt or cut short")
+        raise ValueError("its pixels are corrupt, cut short or in a rare compression")
+    if data.startswith(TIFF_SIGNATURES):  # OpenCV turns a TIFF by its tag under every flag.
+        turns, step = UNTURNED.get(_tiff_tags(io.BytesIO(data)).get(ORIENTATION), (0, 1))
+        pixels = np.ascontiguousarray(np.rot90(pixels, turns)[:, ::step])
     if pixels.ndim == 2:
         return pixels[..., None]
     if pixels.dtype not in (np.uint8, np.uint16, np.float32):
@@ -134,17 +148,13 @@ def _picture_size(file: BinaryIO) -> tuple[int, int]:
     start = file.read(64)
     if start.startswith(png.SIGNATURE):
         return png.read_header(start)[:2]
-    if start.startswith((b"Pf", b"PF")):
-        width, height = start.split()[1:3]
-        return int(width), int(height)
+    if pfm := PFM_HEADER.match(start):
+        return int(pfm[2]), int(pfm[3])
 
     from PIL import BmpImagePlugin, JpegImagePlugin, TiffImagePlugin, WebPImagePlugin
 
-    if start.startswith((b"II", b"MM")):
-        # The tags alone: Pillow refuses to open several of the pixel types that depth comes in.
-        tags = TiffImagePlugin.ImageFileDirectory_v2(start[: 16 if b"+" in start[2:4] else 8])
-        file.seek(tags.next)
-        tags.load(file)
+    if start.startswith(TIFF_SIGNATURES):
+        tags = _tiff_tags(file)
         return tags[TiffImagePlugin.IMAGEWIDTH], tags[TiffImagePlugin.IMAGELENGTH]
     parsers: dict[bytes, Any] = {
         JPEG_SIGNATURE: JpegImagePlugin.JpegImageFile,
@@ -157,3 +167,15 @@ def _picture_size(file: BinaryIO) -> tuple[int, int]:
         )
     file.seek(0)
     return parsers[start[:2]](file).size
+
+
+def _tiff_tags(file: BinaryIO) -> Any:
+    """The tags alone: Pillow refuses to open several of the pixel types that depth comes in."""
+    from PIL import TiffImagePlugin
+
+    file.seek(0)
+    start = file.read(16)
+    tags = TiffImagePlugin.ImageFileDirectory_v2(start[: 16 if b"+" in start[2:4] else 8])
+    file.seek(tags.next)
+    tags.load(file)
+    return tags

@@ -23,7 +23,7 @@ class Header(NamedTuple):
 
     @property
     def common(self) -> bool:
-        return self.bits >= 8 and self.colour_type in CHANNELS and not self.interlaced
+        return self.bits in (8, 16) and self.colour_type in CHANNELS and not self.interlaced
 
 
 def read_header(data: bytes) -> Header:
@@ -37,10 +37,13 @@ def decode(data: bytes, header: Header) -> np.ndarray:
     """H×W×C, uint8 or big-endian uint16. The zlib stream's own checksum covers every pixel."""
     channels, sample_bytes = CHANNELS[header.colour_type], header.bits // 8
     row_bytes = header.width * channels * sample_bytes
+    length = header.height * (row_bytes + 1)
     try:
-        inflated = deflate.zlib_decompress(_stream(data), header.height * (row_bytes + 1))
+        inflated = deflate.zlib_decompress(_stream(data), length)
     except deflate.DeflateError:
         raise ValueError("its pixels are corrupt") from None
+    if len(inflated) < length:
+        raise ValueError("it is cut short")
     filtered = np.frombuffer(inflated, np.uint8).reshape(header.height, row_bytes + 1)
     if filtered[:, 0].max() > PAETH:
         raise ValueError("a row has an unknown filter")

@@ -43,7 +43,12 @@ def read_depth(path: Path | str, scale: float | None = None) -> np.ndarray:
 def read_stored_depth(path: Path) -> np.ndarray:
     """H×W in the file's own type and unit, so that it can be shrunk before it is converted."""
     planes = decode(path, "depth")
-    first, *others = planes[:-1] if len(planes) in (2, 4) and path.suffix != ".exr" else planes
+    if len(planes) in (2, 4) and path.suffix.lower() != ".exr":
+        planes.pop()  # Alpha.
+    # Channels that mean different things differ nearly everywhere, so a few rows show it.
+    rows = slice(None, None, 1 + len(planes[0]) // 8)
+    # Game engines put depth in the red channel and leave the others at zero.
+    first, *others = [plane for plane in planes if np.count_nonzero(plane[rows])] or planes
     if first.dtype.kind not in "iuf":
         raise UserError(f"{path} holds {first.dtype} values. Save depth as integers or floats.")
     if first.itemsize == 1:
@@ -51,8 +56,6 @@ def read_stored_depth(path: Path) -> np.ndarray:
             f"{path} is 8-bit, so it is a picture of depth rather than a measurement. "
             "Export depth as a 16-bit PNG, or as TIFF, EXR, NPY or PFM."
         )
-    # Channels that mean different things differ nearly everywhere, so a few rows show it.
-    rows = slice(None, None, 1 + len(first) // 8)
     if any(other[rows].tobytes() != first[rows].tobytes() for other in others):
         raise UserError(
             f"{path} has {len(planes)} channels that differ, so it is not a depth map. "

@@ -9,7 +9,9 @@ from ..jit import kernel
 from .encoding import Encoding
 
 BEYOND_RANGE = 1e4
-"""Metres from which a value is a renderer's code for nothing, such as 65504 or 1e10."""
+"""Metres from which a value is a renderer's code for nothing, such as 1e10."""
+LARGEST_16_BIT, LARGEST_HALF = 65535, 65504
+"""Codes for nothing in any unit, which outlive a copy into a wider type."""
 
 
 def to_metres(stored: np.ndarray, encoding: Encoding, path: Path) -> np.ndarray:
@@ -30,7 +32,7 @@ def to_metres(stored: np.ndarray, encoding: Encoding, path: Path) -> np.ndarray:
         stored = (stored >> places) | (stored << (16 - places))
     scale = encoding.scale or 1
     metres = np.empty(stored.shape, np.float32)
-    saturated = np.iinfo(stored.dtype).max if integer else 0
+    saturated = np.iinfo(stored.dtype).max if integer else LARGEST_HALF
     units, hole, largest = np.array([scale, encoding.hole or 0, saturated], np.float32)
     _convert(stored.ravel(), units, hole, largest, metres.ravel())
     median = _median(metres)
@@ -62,5 +64,6 @@ def _convert(
     for i in range(stored.size):
         value = np.float32(stored[i])
         depth = value / scale
-        valid = (depth > 0) & (depth < BEYOND_RANGE) & (value != hole) & (value != saturated)
+        known = (value != hole) & (value != saturated) & (value != LARGEST_16_BIT)
+        valid = known & (depth > 0) & (depth < BEYOND_RANGE)
         metres[i] = depth if valid else np.float32(0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import UserError
 from ..files import replacing, write_whole
-from . import COLOUR_SUFFIXES, DEPTH_SUFFIXES
+from .suffixes import COLOUR_SUFFIXES, DEPTH_SUFFIXES
 
 LARGEST_STORED = 65534
 """65535 reads as missing."""

@@ -1,5 +1,7 @@
 """A user's own captures."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -33,6 +35,13 @@ def first_frame(root, **options):
         ("4", "4/rgb.png", "4/gt_depth.png", "4/prior_depth.png"),
         ("a/panoImage_real", "a/panoImage_real.jpg", "a/depth_image.png", None),
         ("room", "lidar_room_rgb.png", "lidar_room_depth.png", None),
+        ("lidar_room/1", "lidar_room/1_rgb.png", "lidar_room/1_depth.png", None),
+        ("hall/1", "hall_color/1.jpg", "hall_depth/1.png", "hall_sparse/1.png"),
+        ("1", "JPEGImages/1.jpg", "depth_mm/1.png", "sparsedepth/1.png"),
+        ("1", "rgb/1.png", "gt/1.png", "depth/1.png"),
+        ("1", "1_rgb.png", "1_ground_truth.png", "1_depth_raw.png"),
+        ("IMG_1", "IMG_1.jpg", "IMG_1.png", None),
+        ("1", "images/1.jpg", "depths/1.jpg.npy", None),
     ],
 )
 def test_files_are_paired_by_their_words(tmp_path, sample_id, rgb, depth, sparse):
@@ -56,6 +65,22 @@ def test_rival_files_are_refused(tmp_path):
     trees.touch(tmp_path, ["1_rgb.png", "1_depth.png", "1_depth.npy"])
     with pytest.raises(UserError, match="both the depth file"):
         pair_folder(tmp_path)
+
+
+@pytest.mark.parametrize("path", ["{}_{}/1.png", "{}_set/{}/1.png", "{1}/{0}/1.png"])
+def test_folders_name_the_splits_and_a_list_overrules_them(tmp_path, path):
+    root, text = tmp_path / "data", tmp_path / "list.txt"
+    trees.touch(root, [path.format(*each) for each in product(("Test", "train"), ("rgb", "depth"))])
+    text.write_text("/elsewhere/" + path.format("train", "rgb"))
+    for lists, expected in (({}, ["test", "train"]), ({"val": text}, ["test", "val"])):
+        source = find_source("folder", root, SourceOptions(size="8x4", splits=lists))
+        assert [record.split for record in source.records] == expected
+
+
+def test_a_wrong_unit_is_refused_before_the_run(tmp_path):
+    trees.folder(tmp_path, *trees.scan(8, 4))
+    with pytest.raises(UserError, match="implausible"):
+        find_source("folder", tmp_path, SourceOptions(depth_scale=1))
 
 
 def test_two_folders_are_paired_whatever_their_names(tmp_path):
@@ -91,6 +116,9 @@ def test_raw_captures_have_measured_depth_only(tmp_path):
     trees.folder(tmp_path, *trees.scan(8, 4))
     frame = first_frame(tmp_path, depth_scale=1000, depth_is_sparse=True)
     assert frame.depth is None and frame.measured.any()
+    trees.depth_png(tmp_path / "test/hall/gt/1.png", trees.scan(8, 4)[1], 1000)
+    frame = first_frame(tmp_path, depth_scale=1000, depth_is_sparse=True)
+    assert frame.depth.any() and frame.measured.any()
 
 
 def test_each_frame_may_bring_its_intrinsics(tmp_path):

@@ -49,6 +49,9 @@ def ids(source, split="test"):
         "17DRP5sb8fy/1",
         "17DRP5sb8fy 1",
         f"file,split\n{ROW[0]},Test\n1LXtFkjw3qL/{COLOUR},train\n",
+        f"n,split,file\n1,test,{ROW[0]}\n2,train,1LXtFkjw3qL/{COLOUR}\n",
+        f"file;split\n{ROW[0]};test\n1LXtFkjw3qL/{COLOUR};spare\n",
+        f"{ROW[0]} test 1\n1LXtFkjw3qL/{COLOUR} train 2\n",
         f"{ROW[0]}\n{ROW[0]}\nZMojNkEp431/{COLOUR}",
     ],
 )
@@ -91,6 +94,7 @@ def test_a_scene_in_training_and_test_is_named(root):
         (COLOUR, "fits both"),
         ("", "is empty"),
         ("id,train,test\n17DRP5sb8fy,1,0", "a column for each split"),
+        ("17DRP5sb8fy,train\n1LXtFkjw3qL,val", "but not test"),
         ("area_1/rgb/a.png", "names no sample"),
         (ROW[0].encode("utf-16"), "UTF-8"),
         (ROW[0].encode("utf-16-le"), "UTF-8"),

@@ -1,15 +1,19 @@
 """Image files against OpenCV, Pillow and values worked out by hand."""
 
 import struct
+import sys
 import zlib
+from threading import Thread
 
 import cv2
 import numpy as np
+import OpenEXR
 import pytest
 from PIL import Image
 
 from panosynth import UserError, images
 from panosynth.images.decoding import decode_pixels
+from panosynth.images.muting import muted
 from tests.synth.dataset_trees import exr, picture, scan
 
 RGB, DEPTH = scan(24, 12)
@@ -75,6 +79,33 @@ def test_exif_orientation_turns_nothing(tmp_path):
     np.testing.assert_array_equal(tagged, plain)
 
 
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_tiff_s_orientation_turns_nothing(tmp_path, orientation):
+    for stored, read in ((RGB, images.read_colour), (DEPTH, images.read_depth)):
+        Image.fromarray(stored).save(tmp_path / "a.tif", tiffinfo={0x0112: orientation})
+        np.testing.assert_array_equal(read(tmp_path / "a.tif"), stored)
+
+
+@pytest.mark.parametrize(
+    ("header", "kind", "channels"),
+    [
+        (b"Pf\n24 12\n1.0\n", ">f4", 1),
+        (b"Pf\r\n24 12 \r\n-1.0\r\n", "<f4", 1),
+        (b"PF 24 12 -0.5\n", "<f4", 3),
+    ],
+)
+def test_pfm_headers_of_every_form(tmp_path, header, kind, channels):
+    (tmp_path / "a.pfm").write_bytes(header + DEPTH[::-1].repeat(channels).astype(kind).tobytes())
+    np.testing.assert_array_equal(images.read_depth(tmp_path / "a.pfm"), DEPTH)
+
+
+@pytest.mark.parametrize(("bits", "rows"), [(16, 3), (12, 4), (32, 4)])
+def test_a_png_that_belies_its_header_is_damaged(tmp_path, bits, rows):
+    (tmp_path / "a.png").write_bytes(png_bytes(8, 4, bits, 0, bytes(rows * (1 + bits // 8 * 8))))
+    with pytest.raises(UserError, match=r"is damaged.*cut short"):
+        images.read_depth(tmp_path / "a.png", 1000)
+
+
 def test_a_large_jpeg_is_decoded_no_smaller_than_asked(tmp_path):
     path = picture(tmp_path / "a.jpg", scan(96, 48)[0])
     widths = [images.read_colour(path, (width, width // 2)).shape[1] for width in (8, 20, 50, 200)]
@@ -111,6 +142,37 @@ def test_exr_depth_is_told_from_colour_beside_it(tmp_path):
     np.testing.assert_array_equal(images.read_depth(path), DEPTH)
     with pytest.raises(UserError, match="channels that differ"):
         images.read_depth(exr(path, **colour))
+
+
+def test_exr_depth_may_fill_the_red_channel_alone(tmp_path):
+    path = exr(tmp_path / "a.exr", R=DEPTH, G=0 * DEPTH, B=0 * DEPTH)
+    np.testing.assert_array_equal(images.read_depth(path), DEPTH)
+
+
+@pytest.mark.parametrize("names", [("mist", "depth"), ("depth", "mist")])
+def test_no_other_part_of_an_exr_passes_for_depth(tmp_path, capsys, names):
+    planes, path = {"depth": DEPTH, "mist": 2 * DEPTH}, tmp_path / "a.exr"
+    OpenEXR.File([OpenEXR.Part({}, {"Y": planes[name]}, name) for name in names]).write(str(path))
+    np.testing.assert_array_equal(images.read_depth(path), DEPTH)
+    path.write_bytes(path.read_bytes()[:-30])
+    with pytest.raises(UserError, match="damaged"):
+        images.read_depth(path)
+    assert capsys.readouterr().out == ""
+
+
+def test_muting_spares_other_threads(capsys):
+    stream, other = sys.stdout, Thread(target=print, args=["kept"])
+    with muted():
+        print("dropped")
+        other.start()
+        other.join()
+    assert sys.stdout is stream and capsys.readouterr().out == "kept\n"
+
+
+@pytest.mark.parametrize(("kind", "code"), [("i4", 65535), ("f4", 65535), ("f2", 65504)])
+def test_hole_codes_are_missing_in_any_unit(tmp_path, kind, code):
+    np.save(tmp_path / "a.npy", np.array([[2000, code]], kind))
+    assert images.read_depth(tmp_path / "a.npy", 1000).tolist() == [[2, 0]]
 
 
 def test_arrays_of_any_ordinary_form_are_depth(tmp_path):
