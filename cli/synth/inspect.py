@@ -38,6 +38,8 @@ def command(
     for file, suffixes in ((png, [".png"]), (html, [".html", ".htm"])):
         if file and file.suffix.lower() not in suffixes:
             raise click.UsageError(f"Cannot write {file}. End its name with {suffixes[0]}.")
+    if suspicious and suspicious.is_file() and suspicious.suffix.lower() != ".txt":
+        raise click.UsageError(f"{suspicious} exists and is not a .txt list. Give another name.")
 
     import json
 

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 PERCENTILES = (1, 5, 25, 50, 75, 95, 99)
 SUSPECTS_IN_TEXT = 20
+AMONG_FACTS = ("dataset", "size", "panoramic", "format")
+"""Settings that the first table already gives."""
 
 
 @dataclass(frozen=True)
@@ -145,9 +147,10 @@ def summary_tables(summary: dict[str, Any], most_suspects: int) -> list[Table]:
         [name, *(f"{count:,}" for count in counts.values())]
         for name, counts in summary["splits"].items()
     ]
+    settings = {key: value for key, value in summary["settings"].items() if key not in AMONG_FACTS}
     return [
         facts_table("Cache", facts),
-        facts_table("Settings", summary["settings"]),
+        facts_table("Settings", settings),
         Table("Splits", ["split", "samples", "scenes", "with dense depth"], splits, numeric=True),
         _depth_table(summary["depth"]),
         _pattern_table(summary),

@@ -1,6 +1,6 @@
 """Samples that look wrong, found from a cache's stored measures alone."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import permutations
 
@@ -8,12 +8,12 @@ import numpy as np
 
 from ..bins import depth_percentile
 
-EMPTY_BELOW = 0.01
+EMPTY_BELOW = 0.05
 """The share of valid pixels under which dense depth is empty, whatever the rest are like."""
 EMPTY_BELOW_TYPICAL = 0.2
 SPARSE_BELOW_TYPICAL = 0.1
-MEDIAN_DEVIATIONS = 5
-MEDIAN_FACTORS = (3, 10)
+MEDIAN_DEVIATIONS = 4
+MEDIAN_FACTORS = (2.8, 10)
 """A median within the first factor of the rest's is never far, and one beyond the second always."""
 BLANK_SHARE = 0.97
 """Colour is blank when this share of it lies in two neighbouring bins of brightness."""
@@ -69,7 +69,7 @@ def find_suspects(measures: Measures) -> list[Suspect]:
         "far_median": {i: why for i, why in _far_medians(measures) if i not in empty},
         "blank_colour": blank,
         "shifted_colour": {i: why for i, why in _shifted_colour(measures) if i not in blank},
-        "duplicate": dict([*_same_colour(measures, list(blank)), *_same_depth(measures)]),
+        "duplicate": dict([*_same_colour(measures, blank), *_same_depth(measures, empty)]),
     }
     suspects = [
         Suspect(int(index), kind, reason)
@@ -128,22 +128,28 @@ def _shifted_colour(measures: Measures) -> Iterator[Finding]:
         yield index, f"colour {' and '.join(moves)} against depth"
 
 
-def _same_depth(measures: Measures) -> Iterator[Finding]:
-    digests, filled = measures.arrays["depth_digest"], measures.valid > 0
-    for these, those in _split_pairs(measures, filled):
-        known = dict(zip(digests[those].tolist(), those, strict=True))
-        for index in these[np.isin(digests[these], digests[those])]:
-            yield index, _twin(measures, "depth", known[int(digests[index])])
+def _same_depth(measures: Measures, empty: Iterable[np.integer]) -> Iterator[Finding]:
+    """Exact copies come last, so that theirs is the reason that stands."""
+    arrays = measures.arrays
+    # Turning or mirroring a map moves its values, and changes none of them.
+    unmoved = np.hstack([arrays["depth_histogram"], arrays["depth_range"].view(np.uint32)])
+    for what, rows in (("depth, turned or mirrored,", unmoved), ("depth", arrays["depth_digest"])):
+        keys = [row.tobytes() for row in rows]
+        for these, those in _split_pairs(measures, empty):
+            known = {keys[index]: index for index in those}
+            for index in these:
+                if keys[index] in known:
+                    yield index, _twin(measures, what, known[keys[index]])
 
 
-def _same_colour(measures: Measures, blank: Sequence[np.integer]) -> Iterator[Finding]:
+def _same_colour(measures: Measures, blank: Iterable[np.integer]) -> Iterator[Finding]:
     """Compares thumbnails, so that a copy that was compressed again is still found."""
     thumbnails = measures.arrays["thumbnail"]
     count = len(thumbnails)
     # A tree finds neighbours in few dimensions only: the mean brightness of 2×4 blocks.
     blocks = thumbnails.reshape(count, 2, -1, 4, thumbnails[0, 0].size // 4)
     outlines = blocks.mean(axis=(2, 4)).reshape(count, -1)
-    for these, those in _split_pairs(measures, ~np.isin(np.arange(count), blank)):
+    for these, those in _split_pairs(measures, blank):
         from scipy.spatial import KDTree
 
         distance, nearest = KDTree(outlines[those]).query(
@@ -157,8 +163,11 @@ def _same_colour(measures: Measures, blank: Sequence[np.integer]) -> Iterator[Fi
                 yield index, _twin(measures, "colour", twin)
 
 
-def _split_pairs(measures: Measures, usable: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
-    """The usable samples of each two splits, both ways round."""
+def _split_pairs(
+    measures: Measures, left_out: Iterable[np.integer]
+) -> Iterator[tuple[np.ndarray, ...]]:
+    """The samples of each two splits, both ways round."""
+    usable = ~np.isin(np.arange(len(measures.ids)), list(left_out))
     names = np.unique(measures.splits[usable])
     return permutations([np.flatnonzero(usable & (measures.splits == name)) for name in names], 2)
 

@@ -121,6 +121,47 @@ def test_mirrored_colour_and_a_recompressed_copy_are_named(tmp_path, rooms):
     }
 
 
+def test_a_turned_or_mirrored_copy_in_another_split_is_named(tmp_path, rooms):
+    a, b, c = rooms[:3]
+    turned = Frame(a.camera, np.roll(a.rgb, 128, 1), np.roll(a.depth, 128, 1))
+    mirrored = Frame(b.camera, b.rgb[:, ::-1].copy(), b.depth[:, ::-1].copy())
+    splits = ["train", "train", "train", "val", "test"]
+    cache_of(tmp_path / "cache", [a, b, c, turned, mirrored], ids=list("abcde"), splits=splits)
+    found = findings(tmp_path / "cache")
+    assert set(found) == {(each, "duplicate") for each in "abde"}
+    assert "turned or mirrored, as a in train" in found["d", "duplicate"]
+
+
+@pytest.mark.parametrize(
+    ("factors", "named"),
+    [
+        ([1, 1, 1.1, 1.3 / 4, 0.95, 0.9], "d"),
+        ([1, 0.1, 1.1, 1.3, 0.95 * 4, 0.9], "be"),
+        ([1, 1, 1.1, 2.6, 0.95, 0.9], ""),
+    ],
+)
+def test_a_unit_off_by_four_is_named_but_a_hall_is_not(tmp_path, factors, named):
+    frames = [
+        replace(frame, depth=frame.depth * np.float32(factor / np.median(frame.depth)))
+        for frame, factor in zip(random_frames(6), factors, strict=True)
+    ]
+    cache_of(tmp_path / "cache", frames, ids=list("abcdef"))
+    assert set(findings(tmp_path / "cache")) == {(each, "far_median") for each in named}
+
+
+def test_nearly_empty_depth_is_named_when_it_is_the_rule(tmp_path):
+    keep = np.arange(64) < 2
+    frames = [replace(frame, depth=frame.depth * keep) for frame in random_frames(2, (64, 32))]
+    cache_of(tmp_path / "cache", frames, ids=["a", "b"])
+    assert set(findings(tmp_path / "cache")) == {("a", "empty_depth"), ("b", "empty_depth")}
+
+
+def test_the_list_of_suspects_does_not_replace_another_kind_of_file(tmp_path):
+    cache = cache_of(tmp_path / "cache", random_frames(1))
+    panosynth("inspect", cache.path, "--suspicious", cache.path / "manifest.json", fails=True)
+    assert len(open_cache(cache.path)) == 1
+
+
 def test_raw_captures_are_judged_by_their_measured_depth(tmp_path):
     frames = random_frames(5, camera=Camera.pinhole(60, 40, 50, 50, 30, 20))
     keep = np.arange(60) % 20 == 0
