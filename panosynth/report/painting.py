@@ -33,7 +33,7 @@ ERROR_COLOURS = np.stack(
 
 MOST_PIXELS = 1024 * 512
 """Larger images are shown shrunk."""
-DOT_COVERAGE = 0.12
+DOT_COVERAGE = 0.25
 """Sparse points are enlarged until they cover about this share of the picture."""
 
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ..cache import Cache
 
 DENSE = "dense depth"
+DESCRIPTION = "sample.json"
 PNG_SCALES = (1000, 256)
 """Units in a metre: millimetres, or KITTI's for a cache whose depth is too far for them."""
 
@@ -62,12 +63,14 @@ def write_images(folder: Path, cache: "Cache", index: int, suffix: str) -> list[
     if suffix == "png":
         farthest = cache.statistics()["depth_range"].max()
         scale = next((s for s in PNG_SCALES if farthest * s <= LARGEST_STORED), PNG_SCALES[-1])
-    names = {}
-    for label, depth in depth_maps(cache, index).items():
-        stem = "depth" if label == DENSE else "sparse_" + re.sub(r"[:,]", "_", label)
-        names[label] = f"{stem}.{suffix}"
+    maps = depth_maps(cache, index)
+    names = {label: f"{_stem(label)}.{suffix}" for label in maps} | {"colour": "rgb.png"}
+    paths = [folder / name for name in (*names.values(), DESCRIPTION)]
+    taken = [path for path in paths if path.exists()]
+    if taken and not _is_export_of(folder, cache.ids[index]):
+        raise UserError(f"{taken[0]} exists, and export would replace it. Give -o a new folder.")
+    for label, depth in maps.items():
         write_depth(folder / names[label], depth, scale)
-    names["colour"] = "rgb.png"
     write_colour(folder / names["colour"], cache.read_rgb(index))
     camera = cache.camera(index)
     description = {
@@ -79,8 +82,19 @@ def write_images(folder: Path, cache: "Cache", index: int, suffix: str) -> list[
         "depth_scale": scale,
         "files": names,
     }
-    write_whole(folder / "sample.json", json.dumps(description, indent=2) + "\n")
-    return [folder / name for name in (*names.values(), "sample.json")]
+    write_whole(folder / DESCRIPTION, json.dumps(description, indent=2) + "\n")
+    return paths
+
+
+def _is_export_of(folder: Path, sample_id: str) -> bool:
+    try:
+        return json.loads((folder / DESCRIPTION).read_bytes())["id"] == sample_id
+    except (OSError, ValueError, LookupError, TypeError):
+        return False
+
+
+def _stem(label: str) -> str:
+    return "depth" if label == DENSE else "sparse_" + re.sub(r"[:,]", "_", label)
 
 
 def _counted(label: str, image: np.ndarray) -> str:

@@ -75,6 +75,22 @@ def test_image_files_hold_the_sample(tmp_path, times, scale):
     assert "FILE.ply" in panosynth("export", cache.path, "-o", "a.obj", fails=True).output
 
 
+def test_export_replaces_only_its_own_files(tmp_path):
+    cache, folder = cache_of(tmp_path / "cache", random_frames(2)), tmp_path / "capture"
+    folder.mkdir()
+    (folder / "rgb.png").write_text("mine")
+    assert "new folder" in panosynth("export", cache.path, "-o", folder, fails=True).output
+    assert [path.read_text() for path in folder.iterdir()] == ["mine"]
+    for sample, fails in (("sample-000", False), ("sample-000", False), ("sample-001", True)):
+        panosynth("export", cache.path, "--sample", sample, "-o", tmp_path / "new", fails=fails)
+
+
+def test_the_papers_density_is_drawn_with_enlarged_points():
+    sparse = np.zeros((256, 512), np.float32)
+    sparse[1::4, 1::4] = 2
+    assert sparse.size - area_of(paint_depth(sparse, Scale(1, 3)), MISSING) == sparse.size / 4
+
+
 def area_of(picture, colour):
     return np.count_nonzero((picture == colour).all(axis=2))
 
