@@ -8,7 +8,7 @@ import numpy as np
 
 from ..bins import BANDS, DEPTH_EDGES, band_rows
 from .entries import Entry
-from .page import Chart, Overview, in_turns, spread, step_line, write_page
+from .page import Chart, Overview, counted, in_turns, spread, step_line, write_page
 from .samples import DENSE, depth_maps
 from .summary import Summary, in_bytes, summary_tables
 
@@ -37,10 +37,10 @@ def write_cache_page(path: Path, summary: Summary, first: int | None = None) -> 
     median = facts["depth"]["metres"].get("p50")
     about, settings, splits, depth, patterns, suspects = summary_tables(facts, SUSPECTS_LISTED)
     overview = Overview(
-        f"{cache.path.resolve().name} · {cache.dataset}",
+        " · ".join(dict.fromkeys([cache.path.resolve().name, cache.dataset])),
         {
-            "samples": f"{len(cache):,}",
-            "scenes": f"{facts['scenes']:,}",
+            **counted(len(cache), "sample"),
+            **counted(facts["scenes"], "scene"),
             facts["camera"]: "{}×{}".format(*cache.size),
             "median depth": f"{median:,.2f} m" if median else "none",
             "valid depth": f"{facts['depth']['valid_fraction']:.1%}",
@@ -50,7 +50,7 @@ def write_cache_page(path: Path, summary: Summary, first: int | None = None) -> 
         [_depth_chart(summary), _density_chart(summary), _coverage_chart(summary)],
         [suspects, splits, patterns, depth, about, settings],
         len(cache),
-        order="the suspicious first",
+        order="the suspicious first" if reasons else "none of them suspicious",
         selection="suspicious ones of every kind first, then a spread over all splits and scenes",
     )
     asked = [] if first is None else [first]

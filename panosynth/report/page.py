@@ -48,7 +48,8 @@ class Overview:
     """How the gallery is ordered when it shows every sample."""
     selection: str
     """How its samples were chosen when it does not."""
-    unit: str = "m"
+    leading: Sequence[Table] = ()
+    """Tables that stand with the charts, above the gallery."""
 
 
 def write_page(path: Path, overview: Overview, entries: Iterable[tuple[int, Entry]]) -> int:
@@ -76,6 +77,11 @@ def write_page(path: Path, overview: Overview, entries: Iterable[tuple[int, Entr
     samples = ",\n".join(packed for _, packed in sorted(ranked))
     write_whole(Path(path), template.substitute(parts, samples=f"[{samples}]"))
     return len(ranked)
+
+
+def counted(count: int, noun: str) -> dict[str, str]:
+    """A headline figure."""
+    return {noun if count == 1 else f"{noun}s": f"{count:,}"}
 
 
 def in_turns(*queues: Iterable[Item]) -> list[Item]:

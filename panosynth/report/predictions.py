@@ -8,7 +8,7 @@ import numpy as np
 
 from ..cameras import Camera
 from .entries import Comparison, Entry
-from .page import Chart, Overview, histogram_line, in_turns, spread, write_page
+from .page import Chart, Overview, counted, histogram_line, in_turns, spread, write_page
 from .painting import Scale
 from .tables import Table, facts_table
 
@@ -44,7 +44,6 @@ def write_predictions_page(
     scores: Mapping[str, Mapping[str, float]],
     results: Sequence[Scored],
     load: Callable[[int], Prediction],
-    unit: str = "m",
 ) -> None:
     """Show `scores` (the model's, then any baseline's) and the worst of `results` first.
 
@@ -54,13 +53,12 @@ def write_predictions_page(
     ranks = range(len(results))
     overview = Overview(
         title,
-        {"samples": f"{len(results):,}"},
+        counted(len(results), "sample"),
         charts=[],
         tables=[facts_table("Settings", facts)],
         total=len(results),
         order="in the order given",
         selection="spread evenly over them",
-        unit=unit,
     )
     positions, chosen, error_scale = list(ranks), spread(ranks), Scale(-1, 1)
     if scores:
@@ -81,18 +79,22 @@ def write_predictions_page(
 def _with_scores(
     overview: Overview, scores: Mapping[str, Mapping[str, float]], errors: np.ndarray
 ) -> Overview:
-    own, label = next(iter(scores.values())), HEADLINES[RANKED_BY]
-    rows = [[name, *(_number(each[name]) for each in scores.values())] for name in own]
-    shares = np.linspace(0, 100, 101)
-    within = np.nanpercentile(errors, shares), shares
+    (model, own), label = next(iter(scores.items())), HEADLINES[RANKED_BY]
+    columns = [_numbers([each[metric] for each in scores.values()]) for metric in own]
+    rows = list(zip(scores, *columns, strict=True))
+    table = Table("Scores", ["model", *own], rows, numeric=True, wide=True)
+    shares = np.linspace(0, 100, 501)
+    within = np.nanpercentile(errors, shares, method="inverted_cdf"), shares
     return replace(
         overview,
         figures={**overview.figures, **_headlines(own)},
         charts=[
-            Chart("Error by sample", label, "samples", {"samples": histogram_line(errors)}),
-            Chart("Samples within an error", label, "% of samples", {"samples": within}),
+            Chart("Error by sample", label, "samples", {model: histogram_line(errors)}),
+            Chart("Samples within an error", label, "% of samples", {model: within}),
         ],
-        tables=[Table("Scores", ["metric", *scores], rows, numeric=True), *overview.tables],
+        # Scores mean little without the cap and the warnings that the settings state.
+        leading=[*overview.tables, table],
+        tables=[],
         order="the worst first",
         selection="the worst by RMSE, and as many spread evenly from worst to best",
     )
@@ -101,7 +103,7 @@ def _with_scores(
 def _entry(result: Scored, shown: Prediction, error_scale: Scale) -> Entry:
     maps, comparison = {"prediction": shown.predicted, "sparse input": shown.sparse}, None
     if shown.truth is not None:
-        maps = {"truth": shown.truth} | maps
+        maps = {"truth": shown.truth} | dict(reversed(maps.items()))
         comparison = Comparison("prediction", "truth", error_scale)
     return Entry(
         result.id,
@@ -116,8 +118,11 @@ def _entry(result: Scored, shown: Prediction, error_scale: Scale) -> Entry:
 
 
 def _headlines(metrics: Mapping[str, float]) -> dict[str, str]:
-    return {label: _number(metrics[name]) for name, label in HEADLINES.items() if name in metrics}
+    present = {label: metrics[name] for name, label in HEADLINES.items() if name in metrics}
+    return {label: _numbers([value])[0] for label, value in present.items()}
 
 
-def _number(value: float) -> str:
-    return f"{value:,.1f}" if abs(value) >= 10 else f"{value:.4f}"
+def _numbers(values: Sequence[float]) -> list[str]:
+    """With the same number of decimals, so that they can be compared."""
+    decimals = 1 if max(values) >= 20 else 2 if max(values) > 1 else 4
+    return [f"{value:,.{decimals}f}" for value in values]

@@ -55,7 +55,7 @@ function drawChart(svg, chart, lines) {
 
   for (const { xs, ys, colour } of lines) {
     const points = xs.map((value, i) => `${x.at(value)},${y.at(ys[i])}`).join(" ");
-    const isHistogram = ys[0] === 0 && xs[0] === xs[1];
+    const isHistogram = ys[0] === 0 && ys.at(-1) === 0 && xs[0] === xs[1];
     const fill = isHistogram ? `${colour}22` : "none";
     svg.append(svgElement("polyline", { points, fill, stroke: colour, "stroke-width": 1.6 }));
   }

@@ -6,6 +6,7 @@ class Gallery {
     this.cards = samples.map((sample) => ({ sample, button: this.button(sample) }));
     byId("gallery").append(...this.cards.map((card) => card.button));
     offer(byId("split"), [...new Set(samples.map((sample) => sample.split))], "All splits");
+    for (const name of ["split", "scene"]) byId(name).hidden = !samples.some((each) => each[name]);
     for (const id of ["split", "scene", "search"]) byId(id).oninput = () => this.filter();
     byId("gallery").onkeydown = (event) => this.step(event);
     this.filter();

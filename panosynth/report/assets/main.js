@@ -31,7 +31,8 @@ function headline([label, value]) {
 
 document.title = byId("title").textContent = overview.title;
 byId("figures").append(...Object.entries(overview.figures).map(headline));
-byId("charts").append(...overview.charts.map(chartCard));
+byId("charts").append(...overview.charts.map(chartCard), ...overview.leading.map(tableCard));
+byId("samples").classList.toggle("single", overview.total === 1);
 byId("tables").append(...overview.tables.map(tableCard));
 byId("selection").textContent =
   samples.length < overview.total

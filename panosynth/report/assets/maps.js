@@ -1,6 +1,6 @@
 // A sample's flat pictures, their colour bars, and the values under the pointer.
 
-const POINTER_HINT = "Point at a picture to read its values. Click to enlarge it.";
+const POINTER_HINT = "Point at a picture to read its values. Click to enlarge it and see its exact pixels.";
 /** How many pixels from the pointer a sparse point may lie and still be read out. */
 const POINTER_REACH = 5;
 
@@ -40,8 +40,8 @@ function colourBar({ scale: [low, high], colours }, count) {
   const bar = element("div", { className: "bar" }, canvas);
   for (const value of ticks(low, high, count)) {
     const position = (value - low) / (high - low);
-    if (position > 0.92) continue;
-    bar.appendChild(faint(`${short(value)} ${overview.unit}`)).style.left = `${100 * position}%`;
+    if (position > 1 - 0.8 / count) continue; // its label would be cut off
+    bar.appendChild(faint(`${short(value)} m`)).style.left = `${100 * position}%`;
   }
   return bar;
 }
@@ -57,7 +57,7 @@ function reading({ width, height }, { metres }, x, y) {
     }
   }
   if (nearest.distance === Infinity) return "missing";
-  const text = `${nearest.value.toFixed(3)} ${overview.unit}`;
+  const text = `${nearest.value.toFixed(3)} m`;
   return nearest.distance ? `missing (nearby ${text})` : text;
 }
 
@@ -107,8 +107,10 @@ function layOutMaps(sample) {
   const aspect = sample.width / sample.height;
   byId("maps").className = aspect > 3 ? "strips" : aspect < 1.6 && panels.length > 2 ? "narrow" : "";
   byId("maps").replaceChildren(...panels.map((panel) => panel.figure));
-  const scaled = [sample.layers[0], ...errors];
-  byId("bars").replaceChildren(...scaled.map((layer) => colourBar(layer, 10 / scaled.length)));
+  const bars = sample.error
+    ? [faint("depth"), colourBar(sample.layers[0], 5), faint("error"), colourBar(sample.error, 5)]
+    : [colourBar(sample.layers[0], 10)];
+  byId("bars").replaceChildren(...bars);
   pointAway(panels);
   return panels;
 }

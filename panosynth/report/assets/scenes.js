@@ -81,7 +81,10 @@ class LookAround extends View {
 
   aim({ width, height, panoramic, ray }) {
     const whole = DEGREES * angleBetween(ray(width >> 1, 0), ray(width >> 1, height - 1));
-    this.camera.fov = panoramic ? 90 : whole;
+    // Over about 100° across, the sides of a view are stretched past recognition.
+    const { clientWidth, clientHeight } = this.container;
+    const undistorted = 2 * DEGREES * Math.atan((1.2 * clientHeight) / clientWidth);
+    this.camera.fov = panoramic ? Math.min(undistorted, 90) : whole;
     this.camera.position.set(0, 0, 0.001);
     this.controls.update();
   }
@@ -142,10 +145,12 @@ function normalAt({ width, height }, points, x, y) {
   return Number.isNaN(normal.x) ? normal.set(0, 0, 0) : normal;
 }
 
-/** `surface` is the dense map, whose normals serve sparse points too. */
-function cloudOf(sample, layer, surface, cutaway) {
-  const { width, height, rgba, ray } = sample;
+function cloudOf(sample, layer, cutaway) {
+  const { width, height, size, rgba, ray } = sample;
   const points = pointsOf(sample, layer.metres);
+  // Sparse points have no neighbours to give them a normal, so they borrow the main map's.
+  const sparse = layer.points < (size[0] * size[1]) / 2;
+  const surface = sparse ? pointsOf(sample, sample.layers[0].metres) : points;
   const [positions, normals, colours] = [[], [], []];
   layer.metres.forEach((metres, i) => {
     if (Number.isNaN(metres)) return;
@@ -172,8 +177,7 @@ class PointCloud extends View {
   cutaway = { value: true };
 
   show(sample, layers) {
-    const surface = pointsOf(sample, sample.layers[0].metres);
-    this.replace(layers.map((layer) => cloudOf(sample, layer, surface, this.cutaway)));
+    this.replace(layers.map((layer) => cloudOf(sample, layer, this.cutaway)));
   }
 
   /** Frame the bulk of the last cloud, from above and behind the camera that took it. */

@@ -13,6 +13,7 @@ class Viewer {
       }
     }
     byId("show-edges").onchange = byId("show-through").onchange = () => this.paint();
+    byId("maps").onclick = () => this.paint();
     byId("look-layer").onchange = () => this.showLook();
     byId("cloud-layer").onchange = () => this.showCloud();
     byId("cutaway").onchange = () => this.cutAway();
@@ -28,7 +29,7 @@ class Viewer {
     this.panels = layOutMaps(sample);
     const clouds = sample.layers.map((layer) => layer.label);
     offer(byId("look-layer"), this.panels.map((panel) => panel.label));
-    offer(byId("cloud-layer"), sample.comparison ? [...clouds.slice(1), clouds[0]] : clouds);
+    offer(byId("cloud-layer"), sample.comparison ? clouds.reverse() : clouds);
     this.paint();
     this.showCloud();
     this.look?.aim(sample);
@@ -51,8 +52,10 @@ class Viewer {
   }
 
   paint() {
-    for (const { canvas, layer } of this.panels) {
-      if (layer) paintLayer(canvas, this.sample, layer, byId("show-through").checked);
+    for (const { canvas, layer, figure } of this.panels) {
+      // Enlarged points can merge into lines that the pattern does not have.
+      const dot = figure.classList.contains("enlarged") ? 1 : layer?.dot;
+      if (layer) paintLayer(canvas, this.sample, { ...layer, dot }, byId("show-through").checked);
       else paintColour(canvas, this.sample, byId("show-edges").checked && this.colours.edge);
     }
     this.showLook();

@@ -17,9 +17,9 @@ from tests.commands import panosynth
 MARKUP = '</script><img src=x onerror="document.title=1"><!--<b>$samples'
 
 
-def samples_on(path):
+def data_on(path, name):
     text = path.read_text(encoding="utf-8")
-    return json.loads(re.search(r'id="sample-data"[^>]*>(.*?)</script>', text, re.DOTALL)[1])
+    return json.loads(re.search(f'id="{name}-data"[^>]*>(.*?)</script>', text, re.DOTALL)[1])
 
 
 def test_a_full_page_keeps_the_suspicious_and_every_split(tmp_path, monkeypatch):
@@ -28,11 +28,27 @@ def test_a_full_page_keeps_the_suspicious_and_every_split(tmp_path, monkeypatch)
     cache = cache_of(tmp_path / "cache", frames, splits=["train"] * 58 + ["val", "test"])
     monkeypatch.setattr(page, "MOST_BYTES", 750_000)
     panosynth("inspect", cache.path, "--html", tmp_path / "a.html", "--sample", "sample-017")
-    shown = samples_on(tmp_path / "a.html")
+    shown = data_on(tmp_path / "a.html", "sample")
     assert (tmp_path / "a.html").stat().st_size < 755_000
     assert 5 < len(shown) < 60
     assert [sample["id"] for sample in shown[:2]] == ["sample-017", "sample-040"]
     assert {sample["split"] for sample in shown} == {"train", "val", "test"}
+
+
+def test_the_share_of_samples_within_an_error_is_a_count(tmp_path):
+    (frame,) = random_frames(1)
+    write_predictions_page(
+        tmp_path / "a.html",
+        title="model",
+        facts={},
+        scores={"model": {"rmse_mm": 55}},
+        results=[Scored(str(error), "", "", {"rmse_mm": error}) for error in (10, 100)],
+        load=lambda _: Prediction(frame.camera, frame.rgb, frame.depth, frame.depth, frame.depth),
+    )
+    errors, shares = np.array(
+        data_on(tmp_path / "a.html", "overview")["charts"][1]["series"]["model"]
+    )
+    assert shares[errors <= 99].max() == 50
 
 
 def test_the_bundle_has_every_name_that_the_page_uses():
@@ -166,7 +182,14 @@ def test_predictions_come_worst_first_and_unmirrored(tmp_path, visit, camera):
     tab = visit(tmp_path / "a.html")
     assert tab.title() == MARKUP
     assert tab.locator("#gallery .id").all_text_contents() == ["0.25", "0.1", "0.01"]
-    assert readings(tab, 10, 10, (128, 64)) == ["2.000 m", "2.250 m", "missing", "0.250 m"]
+    assert readings(tab, 10, 10, (128, 64)) == ["2.000 m", "missing", "2.250 m", "0.250 m"]
+    assert tab.locator("#charts .wide td").all_text_contents() == [
+        "model",
+        "120.0",
+        "linear",
+        "200.0",
+    ]
+    assert tab.input_value("#cloud-layer") == "prediction"
 
     look = picture(tab.locator("#look"))
     y, x = len(look) // 2, look.shape[1] // 2
@@ -180,3 +203,26 @@ def test_predictions_come_worst_first_and_unmirrored(tmp_path, visit, camera):
     tab.check("#show-edges")
     changed = (picture(tab.locator("#maps canvas").first) != plain).any(axis=(0, 2))
     assert np.flatnonzero(changed).mean() / len(changed) == pytest.approx(89.5 / 128, abs=0.01)
+
+
+@pytest.mark.slow
+def test_one_completed_scan_fills_the_page_and_a_click_shows_its_exact_points(tmp_path, visit):
+    (frame,) = random_frames(1, (256, 128))
+    sparse = np.zeros((128, 256), np.float32)
+    sparse[4::8, 4::8] = 2
+    write_predictions_page(
+        tmp_path / "a.html",
+        title="completed",
+        facts={},
+        scores={},
+        results=[Scored("scan", "", "", {})],
+        load=lambda _: Prediction(frame.camera, frame.rgb, sparse, None, frame.depth),
+    )
+    tab = visit(tmp_path / "a.html")
+    assert not tab.is_visible("#gallery")
+    canvas = tab.locator("#maps canvas").last
+    lit = """(canvas) => canvas.getContext("2d").getImageData(0, 0, 256, 128).data
+        .filter((blue, i) => i % 4 === 2 && blue !== 10).length"""
+    assert canvas.evaluate(lit) == 4 * 512
+    canvas.click()
+    assert canvas.evaluate(lit) == 512
