@@ -1,6 +1,6 @@
 """Whole commands in fresh processes, on rooms at 512×256 with the paper's four patterns. The large
 cache has 10,000 samples: 250 rooms, whose shards are linked 40 times under new ids, so its files
-are in the operating system's cache. The floors are opening the cache, writing the same bytes, and
+are in the operating system's cache. The floors are opening the cache, one histogram, and
 encoding the same picture. The PLY peer is plyfile, given the same job from the same arrays.
 """
 
