@@ -16,9 +16,15 @@ from .words import PICTURE, SUFFIXES, TRUTH, UNNAMED, File, describe
 
 SPLIT_ENDING = re.compile(r"[-_ ]?(set|data|split)$", re.IGNORECASE)
 
+Test = Callable[[str], bool]
+
+
+def _never(name: str) -> bool:
+    return False
+
 
 class FolderFinder:
-    def __init__(self, skips: Callable[[str], bool]) -> None:
+    def __init__(self, skips: Test) -> None:
         self.skips = skips
 
     def find(self, root: Path) -> Found:
@@ -31,9 +37,7 @@ class FolderFinder:
             places.append("/".join(name for name in folders if not splits[name]))
         several = len(set(places)) > 1
         for sample, place in zip(found.samples, places, strict=True):
-            sample.scene = (
-                f"folder/{root.resolve().name}/{place if several and place else sample.id}"
-            )
+            sample.scene = f"folder/{place if several and place else sample.id}"
         return found
 
     def listed(self, path: str) -> Iterator[FoundSample]:
@@ -45,10 +49,13 @@ class FolderFinder:
                     yield FoundSample("/".join(parts[start:]), {})
 
 
-def pair_folder(root: Path, skips: Callable[[str], bool] = lambda folder: False) -> Found:
-    """The samples under `root`, in parallel folders or told apart by words in their names."""
+def pair_folder(root: Path, skips: Test = _never, ignores: Test = _never) -> Found:
+    """The samples under `root`, in parallel folders or told apart by words in their names.
+
+    Folders whose path it `skips`, and files whose name it `ignores`, might as well be absent.
+    """
     top = absolute(root)
-    files = list(_files_under(top, skips))
+    files = list(_files_under(top, skips, ignores))
     found = _pair(files)
     paired = _paths_in(found)
     # What is left may lie in folders such as train_rgb and train_depth.
@@ -62,24 +69,26 @@ def pair_folder(root: Path, skips: Callable[[str], bool] = lambda folder: False)
     )
 
 
-def pair_folders(colour_root: Path, sparse_root: Path) -> Found:
+def pair_folders(colour_root: Path, sparse_root: Path, ignores: Test = _never) -> Found:
     """Colour under one folder with sparse depth under another, whatever those are called."""
     if colour_root.samefile(sparse_root):
-        found = pair_folder(colour_root)
+        found = pair_folder(colour_root, ignores=ignores)
         for sample in found.samples:
             sample.files.setdefault(SPARSE, sample.files.pop(DEPTH, ""))
         return found
     return _pair(
         file._replace(role=role)
         for role, root in ((RGB, colour_root), (SPARSE, sparse_root))
-        for file in _files_under(absolute(root))
+        for file in _files_under(absolute(root), _never, ignores)
         if file.path.lower().endswith(SUFFIXES[role])
     )
 
 
-def _files_under(top: str, skips: Callable[[str], bool] = lambda folder: False) -> Iterator[File]:
+def _files_under(top: str, skips: Test, ignores: Test) -> Iterator[File]:
     for folder, names in walk(top, skips):
-        yield from filter(None, (describe(folder + name, top) for name in names))
+        for name in names:
+            if not ignores(name) and (file := describe(folder + name, top)):
+                yield file
 
 
 def _paths_in(found: Found) -> set[str]:

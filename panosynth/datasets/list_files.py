@@ -2,21 +2,25 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from ..config import parse_yaml, read_text
 from ..errors import UserError
+from .found import folded
 from .splits import SPELLINGS, split_name, split_named
 
 CELL = re.compile(r'"([^"]*)"|([^\t,;"]+)')
 AFTER_FILE_NAME = re.compile(r"(?<=\.[A-Za-z]{3})\s+|(?<=\.(?:jpeg|tiff|webp))\s+", re.IGNORECASE)
 
 
-def read_rows(path: Path, split: str | None) -> list[str]:
-    """Each row that may name samples of `split`, with forward slashes."""
+def read_rows(path: Path, split: str | None, ids: Container[str]) -> list[str]:
+    """Each row that may name samples of `split`, with forward slashes.
+
+    A row that starts with # is a comment, unless it is one of the folded `ids`.
+    """
     text = read_text(path)
     if "\0" in text:
         raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.")
@@ -29,7 +33,8 @@ def read_rows(path: Path, split: str | None) -> list[str]:
             except json.JSONDecodeError as error:
                 raise UserError(f"{path} is not JSON: {error}. Correct it.") from None
         case _:
-            rows = [row for row in text.splitlines() if not row.lstrip().startswith("#")]
+            lines = map(str.strip, text.splitlines())
+            rows = [row for row in lines if not row.startswith("#") or folded(row) in ids]
     rows = [re.sub(r"[\\/]+", "/", row).strip() for row in rows if re.search(r"\w", row)]
     if rows and len(SPELLINGS.keys() & _columns(rows[0])) > 1:
         raise UserError(f"{path} has a column for each split. Save one list for each instead.")
@@ -47,7 +52,10 @@ def cells(row: str) -> list[str]:
 def _rows_for(split: str, rows: list[str], path: Path) -> list[str]:
     """All the rows, unless they are one table for all splits, with a column that says which."""
     table = [_columns(row) for row in rows]
-    has_column = any(len(columns) > 1 and split in columns for columns in table[1:])
+    body = [columns for columns in table[1:] if len(columns) > 1]
+    # Some rows marked as train, and the others by a word of the user's own, are such a table too.
+    marked = {bool(SPELLINGS.keys() & columns) for columns in body}
+    has_column = len(marked) > 1 or any(split in columns for columns in body)
     labels = [
         columns if len(columns) > 1 else [split_name(word.strip('"')) for word in row.split()]
         for row, columns in zip(rows, table, strict=True)
@@ -57,7 +65,14 @@ def _rows_for(split: str, rows: list[str], path: Path) -> list[str]:
         return rows
     if chosen := [row for row, own in zip(rows, labels, strict=True) if split in own]:
         return chosen
-    raise UserError(f"{path} holds the splits {', '.join(sorted(named))}, but not {split}.")
+    raise _lacking(path, sorted(named), split)
+
+
+def _lacking(path: Path, splits: Iterable[str], split: str) -> UserError:
+    return UserError(
+        f"{path} holds the splits {', '.join(splits)}, but not {split}. "
+        "Use the list's own word in --split NAME=LIST."
+    )
 
 
 def _columns(row: str) -> list[str]:
@@ -73,7 +88,7 @@ def _flatten(node: Any, folder: str, split: str | None, path: Path) -> Iterator[
         if split in keys:
             node = {split: node[keys[split]]}
         elif split and len(keys) > 1 and all(map(split_named, keys)):
-            raise UserError(f"{path} holds the splits {', '.join(keys)}, but not {split}.")
+            raise _lacking(path, keys, split)
         for key, child in node.items():
             below = folder if key == split or split_named(str(key)) else f"{folder}{key}/"
             yield from _flatten(child, below, split, path)

@@ -43,7 +43,7 @@ class ListReader:
 
     def read(self, path: Path, split: str | None = None) -> Listed:
         listed, absent, skipped, understood = Listed(), [], 0, False
-        rows = read_rows(path, split)
+        rows = read_rows(path, split, self._by_id)
         for row in rows:
             columns = cells(row)
             if columns and self._is_skipped(columns[0]):

@@ -12,6 +12,7 @@ from .folder import FolderFinder
 from .found import Found, FoundSample
 from .layouts import LayoutFinder
 from .lists import ListReader
+from .marks import with_marked_scenes
 from .notes import counts, shared_scenes, some_of
 from .options import SourceOptions
 from .records import complete_samples, listed_splits, make_records, spread
@@ -43,7 +44,7 @@ def _files(name: str, entry: Entry, root: Path, options: SourceOptions) -> Sourc
     if unpaired := found.lone_depth if entry.spare_colour else found.unpaired:
         notes.append(some_of(f"Left out {len(unpaired):,} unpaired files", unpaired))
 
-    samples = sorted(found.samples, key=lambda sample: sample.id)
+    samples = every_sample = sorted(found.samples, key=lambda sample: sample.id)
     intrinsics = options.intrinsics or entry.intrinsics
     for sample in samples if options.depth_is_sparse else ():
         if SPARSE not in sample.files:
@@ -59,10 +60,13 @@ def _files(name: str, entry: Entry, root: Path, options: SourceOptions) -> Sourc
     samples = complete_samples(samples, not (panoramic or intrinsics), notes)
     records = make_records(name, entry, samples, listed, options, notes)
     _require_some(records, notes)
-    notes = [counts(records, entry.expected), *notes, *shared_scenes(records)]
+    notes = [counts(records, entry.expected), *notes]
     if options.count and options.count < len(records):
         records = spread(records, options.count)
         notes.append(f"Taking {options.count:,} of them.")
+    if not entry.layouts:
+        records = with_marked_scenes(records, every_sample, rule)
+    notes += shared_scenes(records)
 
     loader = plan_loader(entry, records, panoramic, options, notes)
     patterns = [each for each in entry.patterns if each != MEASURED or SPARSE in records[0].roles]

@@ -11,6 +11,8 @@ from .suffixes import COLOUR_SUFFIXES, DEPTH_SUFFIXES
 
 LARGEST_STORED = 65534
 """65535 reads as missing."""
+TIFF_TYPES = (np.uint16, np.int16, np.uint32, np.int32, np.float64)
+"""Besides float32."""
 
 
 def write_colour(path: Path | str, rgb: np.ndarray) -> None:
@@ -28,7 +30,7 @@ def write_depth(path: Path | str, metres: np.ndarray, scale: float | None = None
 
 
 def write_stored_depth(path: Path | str, stored: np.ndarray) -> None:
-    """Write H×W values as they are. NPY keeps any type, PNG and TIFF uint16; else float32."""
+    """Write H×W values as they are. A type that the format lacks becomes float32."""
     path = _checked(path, DEPTH_SUFFIXES)
     stored = np.ascontiguousarray(stored, stored.dtype.type)
     match path.suffix.lower():
@@ -44,7 +46,7 @@ def write_stored_depth(path: Path | str, stored: np.ndarray) -> None:
                 OpenEXR.File(header, {"Y": stored.astype(np.float32)}).write(str(temporary))
         case ".png" if stored.dtype != np.uint16:
             raise UserError(f"{path} cannot hold {stored.dtype} depth. Write .npy or .tif instead.")
-        case ".png" | ".tif" | ".tiff" if stored.dtype == np.uint16:
+        case ".png" | ".tif" | ".tiff" if stored.dtype in TIFF_TYPES:
             _write_picture(path, stored)
         case _:
             _write_picture(path, stored.astype(np.float32))

@@ -241,7 +241,7 @@ def folder(root, rgb, depth):
     for scene in ("train/kitchen", "test/hall"):
         picture(root / scene / "rgb/1.png", rgb)
         depth_png(root / scene / "depth/1.png", depth, 1000)
-    scenes = {f"folder/{root.name}/kitchen": "train", f"folder/{root.name}/hall": "test"}
+    scenes = {"folder/*/kitchen": "train", "folder/*/hall": "test"}
     return Tree(scenes, "", options={"depth_scale": 1000})
 
 

@@ -92,13 +92,32 @@ def test_two_folders_are_paired_whatever_their_names(tmp_path):
     assert len(found.unpaired) == 2
 
 
-def test_unrelated_folders_share_no_scene(tmp_path):
-    scenes = []
-    for root in (tmp_path / "mine", tmp_path / "yours"):
-        trees.folder(root, *trees.scan(8, 4))
-        source = find_source("folder", root, SourceOptions(depth_scale=1000))
-        scenes += [record.scene for record in source.records]
-    assert len(set(scenes)) == 4
+def test_scenes_go_by_content_and_not_by_the_root_s_name(tmp_path):
+    def scenes(root, seed):
+        trees.folder(tmp_path / root, *trees.scan(8, 4, seed))
+        source = find_source("folder", tmp_path / root, SourceOptions(depth_scale=1000))
+        return {record.scene for record in source.records}
+
+    mine = scenes("mine/data", 0)
+    assert len(mine) == 2 and not mine & scenes("yours/data", 1)
+    assert scenes("copy/renamed", 0) == mine
+
+
+def test_a_renamed_copy_with_its_first_file_repaired_resumes(tmp_path):
+    trees.folder(root := tmp_path / "data", *trees.scan(16, 8))
+    whole = (root / "test/hall/rgb/1.png").read_bytes()
+    (root / "test/hall/rgb/1.png").write_bytes(whole[:50])
+    options = ("-o", tmp_path / "out", "--depth-scale=1000", "--workers=1", "--shard-size=1")
+    assert "1.png is damaged" in panosynth("generate", "folder", root, *options, fails=True).stderr
+    root = root.rename(tmp_path / "renamed")
+    (root / "test/hall/rgb/1.png").write_bytes(whole)
+    assert "is complete" in panosynth("generate", "folder", root, *options).stdout
+
+
+def test_ignored_files_are_neither_paired_nor_named(tmp_path):
+    trees.touch(tmp_path, ["pano_a.jpg", "depth.png", "pano_a_preview.png"])
+    found = pair_folder(tmp_path, ignores=lambda name: "preview" in name)
+    assert len(found.samples) == 1 and not found.unpaired
 
 
 def test_colour_and_depth_may_differ_in_size_and_unit(tmp_path):

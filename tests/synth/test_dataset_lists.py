@@ -95,6 +95,7 @@ def test_a_scene_in_training_and_test_is_named(root):
         ("", "is empty"),
         ("id,train,test\n17DRP5sb8fy,1,0", "a column for each split"),
         ("17DRP5sb8fy,train\n1LXtFkjw3qL,val", "but not test"),
+        ("id,split\n17DRP5sb8fy,train\n1LXtFkjw3qL,eval", "but not test"),
         ("area_1/rgb/a.png", "names no sample"),
         (ROW[0].encode("utf-16"), "UTF-8"),
         (ROW[0].encode("utf-16-le"), "UTF-8"),
@@ -132,6 +133,11 @@ def test_stray_numbers_do_not_pass_for_numeric_ids(tmp_path):
     assert ids(with_list(root, "Fold 1\n2,3.jpg\n1,4.jpg", **options)) == ["3"]
     with pytest.raises(UserError, match="fits both 2 and 3"):
         with_list(root, "2,3", **options)
+
+
+def test_an_id_that_starts_like_a_comment_can_be_listed(tmp_path):
+    trees.touch(tmp_path / "data", ["#3 a.jpg", "#3 a.npy", "4.jpg", "4.npy"])
+    assert ids(with_list(tmp_path / "data", "#4\n#3 a", "folder", size="8x4")) == ["#3 a"]
 
 
 def test_a_scene_and_a_room_name_its_panorama(tmp_path):

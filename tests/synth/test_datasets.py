@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import shutil
 from types import SimpleNamespace
 
@@ -50,7 +51,8 @@ def built(request, tmp_path_factory):
 
 
 def test_scenes_and_splits_follow_the_rule(built):
-    assert {(r.scene, r.split) for r in built.source.records} == set(built.tree.scenes.items())
+    found = {(re.sub(r"^folder/\w+", "folder/*", r.scene), r.split) for r in built.source.records}
+    assert found == set(built.tree.scenes.items())
     assert not any("unpaired" in note for note in built.source.notes)
     assert json.loads(json.dumps(built.source.settings)) == built.source.settings
 
@@ -68,7 +70,7 @@ def test_frames_hold_the_written_colour_and_metres(built):
 
 
 def test_records_do_not_depend_on_mount_or_litter(built, tmp_path):
-    copy = shutil.copytree(built.root, tmp_path / built.root.name)
+    copy = shutil.copytree(built.root, tmp_path / "renamed")
     for file in [path for path in copy.rglob("*") if path.is_file()]:
         file.with_name(f"._{file.name}").write_bytes(b"litter")
         trees.place(copy / "__MACOSX" / file.relative_to(copy)).touch()

@@ -14,6 +14,8 @@ from PIL import Image
 from panosynth import UserError, images
 from panosynth.images.decoding import decode_pixels
 from panosynth.images.muting import muted
+from panosynth.images.reading import read_stored_depth
+from panosynth.images.writing import write_stored_depth
 from tests.synth.dataset_trees import exr, picture, scan
 
 RGB, DEPTH = scan(24, 12)
@@ -118,6 +120,12 @@ def test_depth_survives_a_round_trip(tmp_path, suffix):
     scale = 1000 if suffix == ".png" else None
     np.testing.assert_array_equal(images.read_depth(path, scale), DEPTH, strict=True)
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("kind", ["u2", "i2", "u4", "i4", "f4", "f8"])
+def test_a_tiff_keeps_its_type(tmp_path, kind):
+    write_stored_depth(tmp_path / "a.tif", stored := (DEPTH * 1000).astype(kind))
+    np.testing.assert_array_equal(read_stored_depth(tmp_path / "a.tif"), stored, strict=True)
 
 
 def test_sixteen_bits_neither_wrap_nor_lose_near_points(tmp_path):
