@@ -122,7 +122,7 @@ def converting(scratch: Path, first: Source) -> Iterator[Row]:
             images.read_depth(depth, 512)
 
     generate(first, scratch / "warm", workers=1)
-    times = seconds(convert, partial(decode, records), read, repeats=1, warm=False)
+    times = seconds(convert, partial(decode, records), read, repeats=3, warm=False)
     ours, usual, own = (time / LARGE_COUNT for time in times)
     what = "`generate`, 4096×2048 to 512×256, a sample"
     yield Row(what, ours, "decoding", usual, within=1.3)

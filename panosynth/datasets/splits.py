@@ -27,7 +27,9 @@ def split_name(word: str) -> str:
 
 class SceneRule:
     def __init__(self, entry: Entry) -> None:
-        self._aliases = {folded(alias): scene for alias, scene in entry.scenes.items()}
+        # A held-out scene has one spelling, even in a copy whose folders have changed case.
+        held_out = {scene: scene for scenes in entry.splits.values() for scene in scenes}
+        self._aliases = {folded(alias): scene for alias, scene in (held_out | entry.scenes).items()}
         # A pattern may leave out the dataset's name at the start of a scene.
         self._splits = {
             split_name(split): re.compile(

@@ -31,7 +31,7 @@ FILLERS = {"map", "maps", "raw", "files", "mm", "cm"} | {
     suffix[1:] for suffix in COLOUR_SUFFIXES + DEPTH_SUFFIXES
 }
 """Words that may stand beside those, as in `velodyne_raw` and `depth_png`."""
-SUFFIXES = {
+SUFFIXES: dict[str | None, tuple[str, ...]] = {
     **dict.fromkeys((SPARSE, TRUTH, DEPTH), DEPTH_SUFFIXES),
     **dict.fromkeys((RGB, PICTURE, None), COLOUR_SUFFIXES),
     INTRINSICS: (".txt",),
@@ -103,6 +103,7 @@ def _read_folder(folder: str, loosely: bool) -> tuple[str, str | None]:
     return place, role
 
 
+@lru_cache(maxsize=2**14)  # Parallel folders repeat their names.
 def _read_name(stem: str) -> tuple[str, str, str | None]:
     """The name without any role words, the same but with `img` and its like, and the role."""
     pieces = _pieces(stem)

@@ -1,6 +1,7 @@
 """The depth channel of an OpenEXR file."""
 
 import os
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,11 @@ import OpenEXR
 from ..errors import UserError
 from .limits import check_size
 from .muting import muted
+
+HEADER_START = 8
+"""After the magic number and the version."""
+MULTIPART = 0x1000
+"""A flag in the version."""
 
 
 def read_sizes(path: Path) -> list[tuple[int, int]]:
@@ -43,6 +49,7 @@ def read_planes(path: Path) -> list[np.ndarray]:
 
 def _channels(path: Path) -> dict[str, np.ndarray]:
     count = len(read_sizes(path))
+    _check_length(path.read_bytes())
     with muted():  # OpenEXR raises nothing for a damaged part: it prints, and leaves the part out.
         parts = OpenEXR.File(os.fsencode(path), separate_channels=True).parts
     if len(parts) < count:
@@ -52,3 +59,19 @@ def _channels(path: Path) -> dict[str, np.ndarray]:
         for part in parts
         for name, channel in part.channels.items()
     }
+
+
+def _check_length(data: bytes) -> None:
+    """OpenEXR would notice too, but prints a line on standard error for each missing chunk."""
+    at, multipart = HEADER_START, struct.unpack_from("<I", data, 4)[0] & MULTIPART
+    while data[at]:  # An attribute: its name, its type, and its value after the value's length.
+        at = data.index(0, data.index(0, at) + 1) + 1
+        at += 4 + struct.unpack_from("<I", data, at)[0]
+        if multipart and not data[at]:
+            at += 1  # Each part's header ends in a zero, and so does the run of headers.
+    at, first_chunk = at + 1, len(data)
+    while at < first_chunk:  # The table of the chunks' offsets lies before the chunks.
+        (offset,) = struct.unpack_from("<Q", data, at)
+        if offset >= len(data):
+            raise ValueError("it is cut short")
+        at, first_chunk = at + 8, min(first_chunk, offset)

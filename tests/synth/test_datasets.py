@@ -176,6 +176,12 @@ def test_gibson_holds_out_tiny_medium_and_fullplus():
     assert len(set(load_entry("gibson")[1].splits["test"])) == 35 + 97 + 49
 
 
+def test_a_building_in_lower_case_is_the_same_scene(tmp_path):
+    trees.pano3d(tmp_path / "2t7wuujeko7", *trees.scan(8, 4))
+    (record,) = find("matterport3d", tmp_path).records
+    assert (record.scene, record.split) == ("matterport3d/2t7WUuJeko7", "test")
+
+
 def test_two_copies_of_a_dataset_are_refused(tmp_path):
     for part in ("M3D_low", "M3D_high"):
         trees.pano3d(tmp_path / part / "17DRP5sb8fy", *trees.scan(8, 4))

@@ -168,6 +168,18 @@ def test_no_other_part_of_an_exr_passes_for_depth(tmp_path, capsys, names):
     assert capsys.readouterr().out == ""
 
 
+@pytest.mark.parametrize("tiled", [False, True])
+def test_half_an_exr_is_refused_in_silence(tmp_path, capfd, tiled):
+    depth, path = scan(128, 128)[1], tmp_path / "a.exr"
+    header = {"type": OpenEXR.tiledimage, "tiles": OpenEXR.TileDescription()} if tiled else {}
+    OpenEXR.File(header, {"Z": depth}).write(str(path))
+    np.testing.assert_array_equal(images.read_depth(path), depth)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(UserError, match="cut short"):
+        images.read_depth(path)
+    assert capfd.readouterr() == ("", "")
+
+
 def test_muting_spares_other_threads(capsys):
     stream, other = sys.stdout, Thread(target=print, args=["kept"])
     with muted():
