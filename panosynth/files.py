@@ -19,6 +19,10 @@ def replacing(path: Path) -> Iterator[Path]:
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
         temporary.replace(path)
+    except OSError as error:
+        if error.filename == str(temporary):
+            error.filename = str(path)  # The name that the user gave.
+        raise
     finally:
         temporary.unlink(missing_ok=True)
 
