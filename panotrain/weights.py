@@ -18,6 +18,7 @@ from torch import Tensor, nn
 from panosynth.config import validate
 from panosynth.errors import UserError
 from panosynth.files import write_whole
+from panosynth.progress import say
 
 from .baselines import BASELINES
 from .networks import NETWORKS, build_network, wrap_module
@@ -110,6 +111,8 @@ def find_weights(model: str | Path) -> Path:
     """The file of a bundled name, a run folder or a weights file. A `Path` is never a name."""
     bundled = {file.stem: file for file in sorted(BUNDLED.glob("*.safetensors"))}
     if isinstance(model, str) and model in bundled:
+        if Path(model, WEIGHTS_FILE).is_file():
+            say(f"Using the bundled {model}. For the run in this folder, write ./{model}")
         return bundled[model]
     path = Path(model)
     if path.is_file():
@@ -140,7 +143,7 @@ def read_weights(model: str | Path) -> Weights:
             version = int(header["format_version"])
             if version <= FORMAT_VERSION:
                 spec, provenance = header["network"], dict(header["provenance"])
-                state = file.get_tensors()
+                state = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (SafetensorError, KeyError, TypeError, ValueError):
         raise UserError(
             f"{path} is not a panotrain weights file, or was cut short. "

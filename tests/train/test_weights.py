@@ -1,13 +1,16 @@
 import json
+import lzma
 import pickle
+from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from safetensors import safe_open
 from safetensors.torch import save_file
 
 from panosynth import UserError
-from panotrain import weights
+from panotrain import load, weights
 from panotrain.weights import load_network, read_weights, save_weights
 from tests.train.models import tiny_network, tiny_weights
 
@@ -39,6 +42,31 @@ def test_a_bundled_name_loads_from_float16(tmp_path, monkeypatch):
     monkeypatch.setattr(weights, "BUNDLED", tmp_path)
     loaded = load_network("small").state_dict()
     torch.testing.assert_close(loaded, network.state_dict(), rtol=1e-3, atol=1e-6)
+
+
+def test_a_version_1_file_stays_readable_and_gives_the_same_depth(tmp_path):
+    """Release 0.1.0's `fit` wrote this file. Never regenerate it, nor the figures below."""
+    packed = Path(__file__).with_name("weights_version_1.safetensors.xz").read_bytes()
+    (tmp_path / "model.safetensors").write_bytes(lzma.decompress(packed))
+    model = load(tmp_path, "cpu", precision="float32")
+    spec = model.network.spec
+    assert (spec.name, spec.size, spec.max_depth) == ("guidenet-small", (64, 32), 10)
+    assert model.trained_patterns == ("scanning",)
+    assert model.trained_scenes == {f"rooms/0/{room}" for room in (0, 3, 4, 5)}
+
+    rows, columns = np.mgrid[:32, :64]
+    rgb = np.dstack([4 * columns, 8 * rows, rows * columns % 256]).astype(np.uint8)
+    sparse = (1 + rows / 16 + columns / 32) * ((rows % 2 == 0) & (columns % 4 == 0))
+    row_means = [0.0218, 0.0669, 0.0721, 0.082, 0.1072, 0.1194, 0.1303, 0.1467]
+    np.testing.assert_allclose(model.complete(rgb, sparse)[1::4].mean(1), row_means, atol=5e-4)
+
+
+def test_a_run_named_like_the_bundled_model_is_pointed_out(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    tiny_weights(Path("panofill/model.safetensors"))
+    assert read_weights("./panofill").spec.name == "guidenet-small"
+    assert read_weights("panofill").spec.name == "panofill"
+    assert capsys.readouterr().err.count("write ./panofill") == 1
 
 
 def test_the_header_is_format_1(tmp_path):
