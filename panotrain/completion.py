@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,10 +19,16 @@ if TYPE_CHECKING:
     from .networks import Network
 
 MAX_PIXELS = 16384 * 8192
-HOLE_CODES_FROM = 65535
-"""Depth of this or more is a file format's mark for a hole, such as 65535 or 1e10."""
+HOLE_CODES_FROM = 1e9
+"""Renderers mark a hole with a huge value, such as 1e10."""
 FLOOR = 1e-3
 """No output is nearer than this share of the nearest measurement."""
+Depth = TypeVar("Depth", np.ndarray, "torch.Tensor")
+
+
+def is_measured(depth: Depth) -> Depth:
+    """The largest half float and 16-bit integer are hole codes. Beyond them, 80 m in mm is not."""
+    return (depth > 0) & (depth < HOLE_CODES_FROM) & (depth != 65504) & (depth != 65535)
 
 
 @dataclass(frozen=True)
@@ -57,7 +63,7 @@ class Completer:
         """
         rgb, sparse = _checked_arrays(rgb, sparse)
         camera = _checked_camera(camera, sparse.shape[1], sparse.shape[0])
-        measured = np.flatnonzero((sparse > 0) & (sparse < HOLE_CODES_FROM))
+        measured = np.flatnonzero(is_measured(sparse))
         if not len(measured):
             raise UserError(
                 "The sparse depth holds no measurement: every pixel is zero, negative, not finite "

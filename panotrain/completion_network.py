@@ -28,7 +28,7 @@ class NetworkRunner:
         self._latest: tuple[Camera, CameraBatch] | None = None
 
     def __call__(self, rgb: np.ndarray, sparse: np.ndarray, camera: Camera) -> np.ndarray:
-        check_frame(self.network, camera)
+        _check_frame(self.network, camera)
         try:
             with torch.inference_mode(), autocast(self.device, self.precision):
                 depth = self.network(*as_batch(rgb, sparse, self.device), self._rays(camera))
@@ -52,7 +52,7 @@ def as_batch(rgb: np.ndarray, sparse: np.ndarray, device: torch.device) -> tuple
     return colour.float().div_(255), torch.from_numpy(sparse).to(device)[None, None]
 
 
-def check_frame(network: Network, camera: Camera) -> None:
+def _check_frame(network: Network, camera: Camera) -> None:
     width, height = MAX_WHOLE_FRAME
     if camera.width * camera.height > width * height and not network.any_size:
         raise UserError(

@@ -1,6 +1,7 @@
 """Writing a network as ONNX, and checking the file against torch."""
 
 import logging
+import math
 import os
 import warnings
 from pathlib import Path
@@ -14,12 +15,13 @@ from torch import Tensor, nn
 from panosynth.cameras import Camera, Intrinsics
 from panosynth.errors import UserError
 from panosynth.files import replacing
+from panosynth.progress import say
 from panosynth.rooms import render
 from panosynth.seeding import generator
 
 from .camera_batch import CameraBatch, camera_batch
-from .completion import FLOOR, HOLE_CODES_FROM, load
-from .completion_network import as_batch, check_frame
+from .completion import FLOOR, HOLE_CODES_FROM, is_measured, load
+from .completion_network import MAX_WHOLE_FRAME, as_batch
 from .networks import Network
 
 DENSITY = 0.07
@@ -38,7 +40,7 @@ class _Completion(nn.Module):
         self.register_buffer("rays", camera_batch([camera]).rays.contiguous())
 
     def forward(self, rgb: Tensor, sparse: Tensor) -> Tensor:
-        measured = (sparse > 0) & (sparse < HOLE_CODES_FROM)
+        measured = is_measured(sparse)
         nearest = torch.where(measured, sparse, HOLE_CODES_FROM).min()
         camera = CameraBatch(self.rays, self.wraps)
         dense = self.network(rgb, torch.where(measured, sparse, 0), camera).maximum(FLOOR * nearest)
@@ -67,7 +69,14 @@ def export_onnx(
     if not (intrinsics or model.network.spec.panoramic):
         raise UserError(f"{name} was trained on pinhole frames. Give --intrinsics FX,FY,CX,CY.")
     camera = Camera(*size, intrinsics) if intrinsics else Camera.equirectangular(*size)
-    check_frame(model.network, camera)
+    # Even for a network that works in tiles, since the graph holds a copy of it for each tile.
+    if math.prod(size) > math.prod(MAX_WHOLE_FRAME):
+        raise UserError(
+            f"An ONNX file serves frames up to {'×'.join(map(str, MAX_WHOLE_FRAME))}. "
+            "Give a smaller --size."
+        )
+    model.network.check_input(*size, camera.panoramic)
+    say(f"Tracing {model.name} at {size[0]}×{size[1]}.")
     graph = _Completion(model.network, camera, denoise).eval()
     with replacing(path) as temporary:
         # Traced on one room and checked on another, so that nothing of the first can be baked in.

@@ -44,11 +44,18 @@ def test_output_is_dense_and_keeps_measurements_beyond_any_cap(model):
     assert np.array_equal(dense[sparse > 0], sparse[sparse > 0])
 
 
-@pytest.mark.parametrize("code", [np.nan, np.inf, -np.inf, -1, 65535, 1e10, 1e300])
+@pytest.mark.parametrize("code", [np.nan, np.inf, -np.inf, -1, 65504, 65535, 1e10, 1e300])
 def test_every_hole_code_means_missing(model, code):
     coded = np.where(SPARSE > 0, SPARSE.astype(np.float64), code)
     coded.flags.writeable = False
     assert np.array_equal(model.complete(RGB, coded), model.complete(RGB, SPARSE))
+
+
+@pytest.mark.parametrize("name", ["linear", "panofill"])
+def test_a_street_in_millimetres_loses_no_measurement(name):
+    complete = panotrain.load(name).complete
+    street = SPARSE * (80 / SPARSE.max())
+    np.testing.assert_allclose(complete(RGB, street * 1000) / 1000, complete(RGB, street), 1e-4)
 
 
 def test_memory_layout_does_not_matter(model):

@@ -50,4 +50,6 @@ def test_mistakes_are_explained(tmp_path):
     weights, output = tiny_weights(tmp_path / "w", panoramic=False), tmp_path / "a.onnx"
     assert "not a network" in panotrain("export", "linear", "-o", output, fails=True).stderr
     assert "--intrinsics" in panotrain("export", weights, "-o", output, fails=True).stderr
+    huge = panotrain("export", "panofill", "-o", output, "--size", "8192x4096", fails=True)
+    assert "up to 4096×2048" in huge.stderr
     assert "not an .onnx" in panotrain("export", weights, "-o", weights, fails=True).stderr
