@@ -10,6 +10,7 @@ import numpy as np
 from panosynth.cameras import Camera
 from panosynth.datasets import SourceOptions
 from panosynth.datasets.intrinsics import read_intrinsics
+from panosynth.datasets.loading import is_panorama
 from panosynth.errors import UserError
 from panosynth.images.encoding import Encoding
 from panosynth.images.reading import check_same_shape, read_colour, read_stored_depth, same_shape
@@ -19,7 +20,7 @@ from panosynth.progress import progress, say
 from panosynth.read_ahead import read_ahead
 from panosynth.report.ply import write_ply
 from panosynth.report.sheets import sheet, write_png
-from panosynth.resize import resize_colour, resize_sparse
+from panosynth.resize import resize_colour, resize_dense, resize_sparse
 
 from .completion import Completer
 from .prediction_plan import Job, Plan
@@ -48,27 +49,28 @@ class Predictor:
         self._said: set[str] = set()
 
     def run(self, plan: Plan) -> Iterator[Path]:
-        """Yield each file as it is written. Bad pairs are passed over, and raised at the end."""
+        """Yield each file as it is written. A bad pair is named at once, and fails the run last."""
         read = read_ahead(_passing_errors(partial(self._read, plan)), plan.jobs, READERS)
         completed = map(_passing_errors(self._complete), read)
         outcomes = read_ahead(_passing_errors(self._write), completed, WRITERS)
-        done, errors = [], []
+        done = []
         with progress("Completing", len(plan.jobs), quiet=len(plan.jobs) == 1) as advance:
             for job, error in zip(plan.jobs, outcomes, strict=True):
                 advance(1)
-                if error:
-                    errors.append(error)
-                else:
+                if error is None:
                     done.append(job)
                     yield from job.outputs
+                elif len(plan.jobs) == 1:
+                    raise error
+                else:
+                    say(f"Skipped: {error}")
         if plan.page and done:
             self._write_page(plan, done)
             yield plan.page
-        if errors and len(plan.jobs) == 1:
-            raise errors[0]
-        if errors:
-            heading = f"{len(errors)} of {len(plan.jobs)} pairs could not be completed:"
-            raise UserError("\n  ".join([heading, *map(str, errors)]))
+        if failed := len(plan.jobs) - len(done):
+            raise UserError(
+                f"{failed} of {len(plan.jobs)} pairs could not be completed. Each is named above."
+            )
 
     def _write(self, completed: tuple[_Input, np.ndarray]) -> None:
         given, dense = completed
@@ -107,12 +109,12 @@ class Predictor:
         height, width = rgb.shape[:2]
         if intrinsics:
             return Camera(width, height, intrinsics).resized(*size)
-        if size[0] != 2 * size[1] or not same_shape(size, (width, height)):
+        if not is_panorama(*size) or not same_shape(size, (width, height)):
             raise UserError(
                 f"{job.sparse} at {size[0]}×{size[1]}, with colour of {width}×{height}, is not a "
                 "2:1 panorama. For a pinhole frame, give --intrinsics FX,FY,CX,CY."
             )
-        return Camera.equirectangular(*size)
+        return Camera(*size)
 
     def _complete(self, given: _Input) -> tuple[_Input, np.ndarray]:
         camera, network = given.camera, self.model.network
@@ -134,8 +136,9 @@ class Predictor:
             least, most = np.finfo(kind).tiny, np.finfo(kind).max
         else:
             # The largest value reads as a hole, as zero does.
-            least, most = 1, np.iinfo(kind).max - 1
-            np.rint(values, out=values)
+            step = _step(given.stored)
+            least, most = step, (np.iinfo(kind).max - 1) // step * step
+            values = np.rint(values / step) * step
         if beyond := np.count_nonzero(values > most):
             say(
                 f"{given.job.depth}: {beyond} pixels lie beyond what {kind.name} can hold, and "
@@ -151,7 +154,12 @@ class Predictor:
 
         def prediction(position: int) -> Prediction:
             given, dense = self._complete(self._read(plan, jobs[position]))
-            return Prediction(given.camera, given.rgb, given.sparse, None, dense)
+            camera = given.camera
+            if camera.panoramic:  # It may be a column off 2:1, which the page does not take.
+                camera = camera.resized(2 * camera.height, camera.height)
+            size = camera.width, camera.height
+            rgb, sparse = resize_colour(given.rgb, size), resize_sparse(given.sparse, size)
+            return Prediction(camera, rgb, sparse, None, resize_dense(dense, size))
 
         assert plan.page is not None
         write_predictions_page(
@@ -191,6 +199,19 @@ def _nominal_scale(stored: np.ndarray) -> float:
 
     It is a power of two, so that multiplying by it again restores every value.
     """
-    measured = stored[(stored > 0) & (stored < np.iinfo(stored.dtype).max)]
-    probe = measured[:: 1 + len(measured) // 4096]
+    probe = _some_measurements(stored)
     return 2.0 ** (int(np.median(probe)).bit_length() - 2) if len(probe) else 1.0
+
+
+def _step(stored: np.ndarray) -> int:
+    """8 for files that leave their three low bits clear, so that the output does too, else 1.
+
+    SUN RGB-D rotates its bits, and its readers take those three for multiples of 8 metres.
+    """
+    values = np.unique(_some_measurements(stored))
+    return 8 if len(values) > 32 and not (values % 8).any() else 1
+
+
+def _some_measurements(stored: np.ndarray) -> np.ndarray:
+    measured = stored[(stored > 0) & (stored < np.iinfo(stored.dtype).max)]
+    return measured[:: 1 + len(measured) // 4096]

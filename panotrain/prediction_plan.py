@@ -12,6 +12,10 @@ from panosynth.errors import UserError
 from panosynth.images import COLOUR_SUFFIXES, DEPTH_SUFFIXES
 from panosynth.progress import say
 
+COMPLETED, PREVIEW = "_completed", "_preview.png"
+FILE_SUFFIXES = (*DEPTH_SUFFIXES, *COLOUR_SUFFIXES, ".ply", ".html")
+"""An -o that ends so is meant as a file, not as a new folder."""
+
 
 class Wanted(NamedTuple):
     """What to write beside depth."""
@@ -44,11 +48,11 @@ class Plan(NamedTuple):
 def plan_jobs(colour: Path, sparse: Path | None, output: Path, wanted: Wanted) -> Plan:
     """One pair of files, two folders, or one folder of both. No output will replace an input."""
     samples = _find_samples(colour, sparse)
-    one_file = output.suffix.lower() in DEPTH_SUFFIXES + COLOUR_SUFFIXES and not output.is_dir()
+    one_file = output.suffix.lower() in FILE_SUFFIXES and not output.is_dir()
     if one_file and (len(samples) > 1 or output.suffix.lower() not in DEPTH_SUFFIXES):
         raise UserError(
             f"Cannot write the depth to {output}. Give -o a folder, or for one pair a name that "
-            f"ends in {', '.join(DEPTH_SUFFIXES)}."
+            f"ends in {', '.join(DEPTH_SUFFIXES)}. --ply and --html add their files beside it."
         )
     if not one_file and output.is_file():
         raise UserError(f"{output} is a file. Give -o a folder.")
@@ -63,8 +67,8 @@ def plan_jobs(colour: Path, sparse: Path | None, output: Path, wanted: Wanted) -
                 files[RGB],
                 source,
                 files.get(INTRINSICS),
-                output if one_file else Path(f"{stem}_completed{source.suffix}"),
-                Path(f"{stem}_preview.png") if wanted.preview else None,
+                output if one_file else Path(f"{stem}{COMPLETED}{source.suffix}"),
+                Path(f"{stem}{PREVIEW}") if wanted.preview else None,
                 Path(f"{stem}_points.ply") if wanted.ply else None,
             )
         )
@@ -84,9 +88,11 @@ def _find_samples(colour: Path, sparse: Path | None) -> list[FoundSample]:
         raise UserError(
             "Give a colour file and a depth file, a folder of each, or one folder that holds both."
         )
-    found = pair_folders(colour, sparse) if sparse else pair_folder(colour)
-    earlier = ("_completed", "_preview")
-    if unpaired := [path for path in found.unpaired if not Path(path).stem.endswith(earlier)]:
+    if sparse:
+        found = pair_folders(colour, sparse, ignores=_is_output)
+    else:
+        found = pair_folder(colour, ignores=_is_output)
+    if unpaired := found.unpaired:
         say(f"Left out {len(unpaired)} files that have no partner, such as {unpaired[0]}.")
     if not found.samples:
         raise UserError(
@@ -94,6 +100,11 @@ def _find_samples(colour: Path, sparse: Path | None) -> list[FoundSample]:
             "rgb/a.jpg and depth/a.png, or a_rgb.jpg and a_depth.png."
         )
     return sorted(found.samples, key=lambda sample: sample.id)
+
+
+def _is_output(name: str) -> bool:
+    """An earlier run's files may lie among the inputs, and must not change how those pair."""
+    return name.endswith(PREVIEW) or Path(name).stem.endswith(COMPLETED)
 
 
 def _protect_inputs(samples: list[FoundSample], plan: Plan) -> None:

@@ -52,8 +52,8 @@ def command(
     """Complete sparse depth, and print the names of the files written.
 
     Give a colour file and a depth file, a folder of each, or one folder that holds both. Depth is
-    written in the input's format and unit. With panofill, linear and nearest, only --ply and
-    --html need --depth-scale.
+    written in the input's format and unit. With panofill, linear and nearest, whole numbers need
+    --depth-scale only for --ply, --html or another format.
     """
     from panosynth.config import validate
     from panosynth.datasets import SourceOptions

@@ -54,6 +54,8 @@ def test_the_bundled_model_needs_no_unit():
     [
         ("a.png", np.uint16, 4000),
         ("a.tif", np.uint16, 256),
+        ("a.tif", np.int32, 1000),
+        ("a.tif", np.float64, 1),
         ("a.npy", np.int32, 1e6),
         ("a.npy", np.float64, 1),
         ("a.tiff", np.float32, 1),
@@ -102,6 +104,27 @@ def test_sixteen_bits_never_wrap(capsys):
     assert "1024 pixels lie beyond" in capsys.readouterr().err
 
 
+def test_sun_rgbds_rotated_bits_still_decode():
+    cv2.imwrite("sun.png", MILLIMETRES << 3)
+    predict("colour.png", "sun.png", "-o", "a.png")
+    rotated_back = stored("a.png") >> 3 | stored("a.png") << 13
+    np.testing.assert_allclose(rotated_back, EXPECTED * 1000, atol=1.1)
+
+
+def test_a_panorama_may_be_one_column_off():
+    cv2.imwrite("odd.png", np.pad(MILLIMETRES, ((0, 0), (0, 1))))
+    write_colour("odd.jpg", cv2.resize(FRAME.rgb, (65, 32)))
+    panotrain("predict", "odd.jpg", "odd.png", "-o", "a.png", "--depth-scale", 1000, "--html")
+    assert stored("a.png").shape == (32, 65)
+    assert stored("a.png").all()
+
+
+def test_one_measurement_is_enough():
+    cv2.imwrite("one.png", np.pad(np.uint16([[3000]]), ((9, 22), (9, 54))))
+    predict("colour.png", "one.png", "-o", "a.png")
+    assert (stored("a.png") == 3000).all()
+
+
 def test_colour_may_be_larger_and_intrinsics_are_in_its_pixels():
     write_colour("large.jpg", cv2.resize(FRAME.rgb[:, :48], (192, 128)))
     cv2.imwrite("small.png", MILLIMETRES[:, :48].copy())
@@ -128,6 +151,14 @@ def test_no_input_is_overwritten(link):
         result = predict("colour.png", "depth.png", "-o", output, fails=True)
         assert "would replace the input" in result.stderr
     assert Path("depth.png").read_bytes() == before
+
+
+def test_the_inputs_folder_can_take_the_output_again():
+    Path("colour.png").rename("panoImage_real.png")
+    first, second = predict(".", "-o", "."), predict(".", "-o", ".")
+    assert first.stdout == second.stdout
+    assert first.stdout.split() == ["panoImage_real_completed.png", "panoImage_real_preview.png"]
+    assert not second.stderr
 
 
 @pytest.mark.parametrize("inputs", [["scans"], ["scans/rgb", "scans/depth"]])
@@ -159,6 +190,7 @@ def test_a_folder_carries_on_past_bad_files(inputs):
         (["colour.png", "absent.png", "-o", "out"], "does not exist"),
         (["depth.png", "colour.png", "-o", "out"], "8-bit"),
         (["colour.png", "depth.png", "-o", "out.jpg"], "Give -o a folder"),
+        (["colour.png", "depth.png", "-o", "out.ply"], "--ply"),
     ],
 )
 def test_mistakes_are_explained(arguments, message):
