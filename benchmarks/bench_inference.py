@@ -105,7 +105,7 @@ def _arrays() -> Iterator[Row]:
             with torch.inference_mode(), autocast(CPU):
                 model.network(*inputs)
 
-        repeats = 3 if height > 256 else 15
+        repeats = 1 if height > 256 else 15
         ours, floor = seconds(partial(model.complete, rgb, sparse), forward, repeats=repeats)
         what = f"complete with panofill, {2 * height}×{height}"
         yield Row(what, ours, "its forward pass", floor, within=1.1)

@@ -79,6 +79,19 @@ def test_linear_equals_scipy_wherever_the_triangle_is_unique(wraps):
     assert compared > 5000
 
 
+def test_linear_equals_scipy_on_a_paraboloid_where_ties_cannot_matter():
+    """Points on one circle lift to one plane, and any other triangle than Delaunay's lies above."""
+    from scipy.interpolate import griddata
+
+    rows, columns = np.mgrid[:HEIGHT, :WIDTH]
+    bowl = (1 + rows**2 + columns**2).astype(np.float32)
+    for case in CASES:
+        measured = scattered(*case) > 0
+        expected = griddata(np.argwhere(measured), bowl[measured], (rows, columns))
+        inside = np.isfinite(expected)
+        np.testing.assert_allclose(linear(bowl * measured, False)[inside], expected[inside], 1e-6)
+
+
 def test_linear_reproduces_a_plane_on_a_grid_of_ties():
     rows, columns = np.mgrid[:25, :49]
     plane = (2 + 0.1 * rows + 0.03 * columns).astype(np.float32)
