@@ -32,7 +32,7 @@ from . import cache_peers as peers
 from .cache_peers import Pair
 from .harness import Row, seconds
 
-COUNT, READ_COUNT, PEER_COUNT = 10_000, 1000, 200
+COUNT, READ_COUNT, PEER_COUNT, OPEN_COUNT = 10_000, 1000, 200, 100_000
 PANOSYNTH = str(Path(sys.executable).with_name("panosynth"))
 # A child's peak starts at its parent's size, so it is measured from a small parent.
 METER = """
@@ -40,6 +40,11 @@ import resource, subprocess, sys, time
 started = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True)
 print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+CRC_SCRIPT = """
+import pathlib, sys, zlib
+for path in pathlib.Path(sys.argv[1]).glob("shards/*/*"):
+    zlib.crc32(path.read_bytes())
 """
 
 
@@ -107,21 +112,26 @@ def writing(scratch: Path, scans: list[Pair]) -> Iterator[Row]:
         against = f"the usual script, {compression or 'uncompressed'}"
         yield Row("`generate`, hdf5", ours, against, usual, faster_by=target)
 
-    verifying, again, reading_files = seconds(
-        partial(output_of, PANOSYNTH, "verify", cache),
-        partial(output_of, *generation(root, cache)),
-        partial(output_of, "sh", "-c", 'cat "$0"/shards/*/* > /dev/null', cache),
-        repeats=1,
-    )
-    yield Row(f"`verify`, all {COUNT:,}", verifying, "`cat` of its files", reading_files)
-    yield Row(f"`generate` again, all {COUNT:,} done", again, "the first run", large.seconds)
-
-    peers.link_dataset(scratch / "tenth", scans, COUNT // 10)
-    small = cost_of_generate(scratch / "tenth", cache)
+    root = scratch / "tenth"
+    peers.link_dataset(root, scans, COUNT // 10)
+    small = cost_of_generate(root, cache)
     what = f"memory of `generate`, {COUNT:,} samples"
     yield Row(what, large.megabytes, f"{COUNT // 10:,} samples", small.megabytes, "MB", within=1.2)
     yield Row(what, large.megabytes, "the limit", 500, "MB", within=1)
+    yield verifying(cache)
+    (again,) = seconds(partial(output_of, *generation(root, cache)), repeats=1, warm=False)
+    yield Row(f"`generate` again, all {COUNT // 10:,} done", again, "the first run", small.seconds)
     shutil.rmtree(cache)
+
+
+def verifying(cache: Path) -> Row:
+    ours, theirs = seconds(
+        partial(output_of, PANOSYNTH, "verify", cache),
+        partial(output_of, sys.executable, "-c", CRC_SCRIPT, cache),
+        repeats=3,
+    )
+    what = f"`verify`, all of {len(open_cache(cache)):,} samples"
+    return Row(what, ours, "a script that takes the CRC-32 of its files", theirs)
 
 
 def starting(scratch: Path, scans: list[Pair]) -> Iterator[Row]:
@@ -131,6 +141,7 @@ def starting(scratch: Path, scans: list[Pair]) -> Iterator[Row]:
     imports = "import cv2, h5py, OpenEXR, py360convert"
     (theirs,) = seconds(partial(output_of, sys.executable, "-c", imports), repeats=2)
     yield Row("`generate`, all of 6 samples", ours, "the usual script's imports alone", theirs)
+    yield verifying(scratch / "tiny-cache")
 
 
 def reading(scratch: Path, scans: list[Pair]) -> Iterator[Row]:
@@ -180,13 +191,13 @@ def opening(scratch: Path) -> Iterator[Row]:
     """The frames are tiny, which opening cannot notice; ids and shards are as at 512×256."""
     records = [
         Record(f"{i}_{i // 100:032x}1_Left_Down", f"matterport3d/{i // 100:011x}", "train")
-        for i in range(100_000)
+        for i in range(OPEN_COUNT)
     ]
     source = Source("specks", records, speck, (8, 4), True, 10.0, ("measured",), {})
     generate(source, scratch / "many", format="zarr", shard_size=292)
-    script = "import sys, panosynth; panosynth.open_cache(sys.argv[1])[99_999]"
+    script = "import sys, panosynth; panosynth.open_cache(sys.argv[1])[-1]"
     (ours,) = seconds(partial(output_of, sys.executable, "-c", script, scratch / "many"), repeats=3)
-    yield Row("starting Python and opening 100,000 samples", ours, "the limit", 1, within=1)
+    yield Row(f"starting Python and opening {OPEN_COUNT:,} samples", ours, "the limit", 1, within=1)
 
 
 def run(scratch: Path) -> Iterator[Row]:

@@ -19,13 +19,13 @@ from .cache.layout import SHARDS
 from .cache.planning import claim
 from .cache.shards import Shards
 from .errors import UserError, unknown_name
+from .generate_budget import Budget
 from .generate_shard import Outcome, Patterns, ShardMaker, Task, rehearse
-from .generate_workers import available_cores, in_processes
+from .generate_workers import in_processes
 from .patterns import Pattern, parse_pattern
 from .progress import progress
 from .source import MEASURED, Record, Source
 
-MAX_THREADS = 4
 OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -80,10 +80,11 @@ def generate(
     plan = claim(cache, _settings(source, named, format, seed), source.records, shard_size)
     shards = Shards(cache, plan.identity())
     maker = ShardMaker(shards, plan.settings, source.load, named)
-    workers = workers or available_cores()
+    budget = Budget.choose(workers, source.size)
     try:
-        written = _make_shards(maker, _tasks(shards, plan, source.records, part, workers), workers)
-        return _conclude(shards, plan, part, skip_bad, written)
+        tasks = _tasks(shards, plan, source.records, part, budget)
+        written = _make_shards(maker, tasks, budget.workers)
+        return _conclude(shards, plan, source.records, part, skip_bad, written)
     except BaseException:
         if part.total == 1:
             with suppress(OSError):
@@ -143,7 +144,7 @@ def _settings(source: Source, patterns: Patterns, format: str, seed: int) -> dic
 
 
 def _tasks(
-    shards: Shards, plan: Plan, records: Sequence[Record], part: Part, workers: int
+    shards: Shards, plan: Plan, records: Sequence[Record], part: Part, budget: Budget
 ) -> list[Task]:
     by_id = {record.id: record for record in records}
     numbers = part.shards(plan.shard_count)
@@ -152,8 +153,7 @@ def _tasks(
         ids = [sample_id for sample_id, _, _ in plan.records_of(number)]
         present = [by_id[sample_id] for sample_id in ids if sample_id in by_id]
         gone = [sample_id for sample_id in ids if sample_id not in by_id]
-        # The last shards take up the cores of workers that have run out of shards.
-        threads = min(-(-workers // (len(numbers) - position)), MAX_THREADS)
+        threads = budget.threads(position, len(numbers))
         tasks.append(Task(number, draft_of(shards.folder(number)), present, gone, threads))
     return tasks
 
@@ -211,9 +211,12 @@ def _discard_leftovers(target: Path, leftovers: dict[str, list[Path]]) -> None:
         discard(draft, target)
 
 
-def _conclude(shards: Shards, plan: Plan, part: Part, skip_bad: bool, written: int) -> Summary:
+def _conclude(
+    shards: Shards, plan: Plan, records: Sequence[Record], part: Part, skip_bad: bool, written: int
+) -> Summary:
+    scenes = {record.id: record.scene for record in records}
     found = (shards.receipt_if_intact(number, check_size) for number in range(plan.shard_count))
-    receipts = [receipt for receipt in found if receipt is not None]
+    receipts = [receipt for receipt in found if receipt and receipt.agrees_with(scenes)]
     missing = plan.shard_count - len(receipts)
     share = part.shards(plan.shard_count)
     answerable = [receipt for receipt in receipts if not missing or receipt.number in share]

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .cache.allocation import reuse_freed_memory
 from .cache.documents import Receipt, Skipped
 from .cache.origins import Origin, origin_of
 from .cache.shard_writer import Encoded, ShardWriter
@@ -82,9 +83,10 @@ class ShardMaker:
         yield Outcome(task, receipt)
 
     def _is_in_place(self, task: Task) -> bool:
-        """Whether the shard is intact, and none of its bad files has been repaired."""
+        """Whether the shard is intact and current, and none of its bad files has been repaired."""
         receipt = self.shards.receipt_if_intact(task.number)
-        if receipt is None:
+        scenes = {record.id: record.scene for record in task.records}
+        if receipt is None or not receipt.agrees_with(scenes):
             return False
         bad = {sample["id"] for sample in receipt.skipped}
         return not any(self._is_readable(record) for record in task.records if record.id in bad)
@@ -97,6 +99,7 @@ class ShardMaker:
         return True
 
     def _write_draft(self, task: Task) -> Generator[int, None, Receipt]:
+        reuse_freed_memory()
         task.draft.mkdir()
         writer = ShardWriter(task.draft, self.settings, len(task.records))
         helpers = task.threads if task.threads > 1 else 0  # One thread is this one.

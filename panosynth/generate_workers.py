@@ -7,9 +7,11 @@ import sys
 import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
+
+import cv2
 
 from .errors import UserError
 
@@ -19,13 +21,19 @@ Result = TypeVar("Result")
 # Forked workers start with everything imported, but only Linux forks safely.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 _TASK_DONE = None
+_opencv_threads: list[int] = []
 
 
-def available_cores() -> int:
-    """Only those that SLURM or `taskset` leaves to this process."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+def _stop_opencv_threads() -> None:
+    _opencv_threads.append(cv2.getNumThreads())
+    cv2.setNumThreads(1)
+
+
+# A fork that inherits OpenCV's pool without its threads can hang on it. That goes for our workers,
+# and for a caller's own fork that goes on to start them.
+os.register_at_fork(
+    before=_stop_opencv_threads, after_in_parent=lambda: cv2.setNumThreads(_opencv_threads.pop())
+)
 
 
 def in_processes(
@@ -43,8 +51,7 @@ def in_processes(
         for _ in range(min(workers, len(tasks))):
             ours, theirs = context.Pipe()
             process = context.Process(target=_serve, args=(work, theirs, [*processes, ours]))
-            with _one_opencv_thread():
-                process.start()
+            process.start()
             processes[ours] = process
             theirs.close()
             ours.send(waiting.popleft())
@@ -65,20 +72,6 @@ def in_processes(
             pipe.close()
         for process in processes.values():
             process.join()
-
-
-@contextmanager
-def _one_opencv_thread() -> Iterator[None]:
-    """A fork would inherit OpenCV's pool without its threads, and has one core to use anyway."""
-    if (cv2 := sys.modules.get("cv2")) is None:
-        yield
-        return
-    threads = cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    try:
-        yield
-    finally:
-        cv2.setNumThreads(threads)
 
 
 def _receive(pipe: Connection, process: Any) -> Any:

@@ -22,4 +22,4 @@ if [[ -z ${PARTS:-} ]] && ((${SLURM_ARRAY_TASK_MAX:-1} > parts)); then
     echo "This array holds only some of the parts. Set PARTS to their number in all." >&2
     exit 2
 fi
-exec panosynth generate "$@" --part "$part/$parts" --workers "${SLURM_CPUS_PER_TASK:-1}"
+exec panosynth generate "$@" --part "$part/$parts"

@@ -36,7 +36,11 @@ from ..source_options import source_options
     "--format", "storage", default="hdf5", show_default=True, metavar="hdf5|zarr", help="Storage."
 )
 @source_options
-@click.option("--workers", type=click.IntRange(min=1), help="Processes.  [default: one a core]")
+@click.option(
+    "--workers",
+    type=click.IntRange(min=1),
+    help="Processes.  [default: one a core, as far as memory goes]",
+)
 @click.option(
     "--shard-size", type=click.IntRange(min=1), help="Samples a shard.  [default: by the count]"
 )

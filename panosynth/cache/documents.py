@@ -1,6 +1,7 @@
 """A cache's three JSON documents: its plan, each shard's receipt, and its manifest."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any, Self, TypedDict
@@ -95,6 +96,14 @@ class Receipt(Document):
 
     def named_files(self) -> set[str]:
         return set(self.files)
+
+    @property
+    def scenes(self) -> dict[str, str]:
+        return dict(zip(self.samples["id"], self.samples["scene"], strict=True))
+
+    def agrees_with(self, scenes: Mapping[str, str]) -> bool:
+        """Repairing one file of a `folder` can rename a scene that other shards hold too."""
+        return all(scenes.get(each, scene) == scene for each, scene in self.scenes.items())
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Claiming a folder for a cache, or joining the cache that is there if it is the same one."""
 
 import json
+import re
 import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -135,12 +136,17 @@ def _source_changes(
         was, now = planned.pop(record.id, None), (record.scene, record.split)
         if was is None:
             lines.append(f"  {record.id}: is new")
-        elif was != now:
+        elif was != now and _unmarked(*was) != _unmarked(*now):
             lines.append(f"  {record.id}: scene and split were {was}, now {now}")
         elif record.id in origins and not is_unchanged(record.files, origins[record.id]):
             lines.append(f"  {record.id}: {' or '.join(map(str, record.files))} has changed")
     # Deleting a file that was reported bad is no change: its sample stays skipped.
     return lines + [f"  {sample_id}: is gone" for sample_id in planned if sample_id not in reported]
+
+
+def _unmarked(scene: str, split: str) -> tuple[str, str]:
+    """A `folder` scene is marked by a file's checksum, which changes if that file is repaired."""
+    return re.sub(r"^folder/[^/]*/", "folder/", scene), split
 
 
 def _refuse(cache: Path, how: str, lines: list[str]) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 import deflate
 import numpy as np
 
+from .allocation import reuse_freed_memory
 from .checksums import Damage, FileCheck, check_size, chunk_checksum, read_checked, unreadable
 from .layout import INDEX, STATISTICS, ImageArray
 from .storage import Storage
@@ -59,6 +60,7 @@ class ShardReader:
             return dict(stored)
 
     def read(self, row: int, position: int, out: np.ndarray | None) -> np.ndarray:
+        reuse_freed_memory()
         array = self._arrays[position]
         if out is not None and not (
             out.dtype == array.dtype and out.nbytes == array.chunk_bytes and out.flags.carray

@@ -14,6 +14,10 @@ from .layout import MANIFEST, PLAN, RECEIPT, shard_folder
 Check = Callable[[Path, FileCheck], None]
 
 
+def _is_as_good(rival: Receipt, ours: Receipt) -> bool:
+    return len(rival.skipped) <= len(ours.skipped) and rival.agrees_with(ours.scenes)
+
+
 @dataclass(frozen=True)
 class Shards:
     cache: Path
@@ -60,7 +64,7 @@ class Shards:
         flush(draft)
         while not rename_if_free(draft, target):
             rival = self.receipt_if_intact(receipt.number)
-            if rival is not None and len(rival.skipped) <= len(receipt.skipped):
+            if rival is not None and _is_as_good(rival, receipt):
                 discard(draft, target)
                 return
             self.confirm_plan()

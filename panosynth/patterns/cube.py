@@ -55,8 +55,11 @@ class CubeStep(Step):
     def cube_points(self, depth: np.ndarray, camera: Camera, seed: int) -> int | None:
         if not camera.panoramic:
             return None
-        sources = projection(*self.geometry(camera)).sources.take(self.cube_pattern(camera, seed))
-        return int(np.count_nonzero(valid(depth.take(sources))))
+        return int(np.count_nonzero(valid(depth.take(self.cube_sources(camera, seed)))))
+
+    def cube_sources(self, camera: Camera, seed: int) -> np.ndarray:
+        """The panorama pixel that each cube point reads."""
+        return projection(*self.geometry(camera)).sources.take(self.cube_pattern(camera, seed))
 
     def stages(self, depth: np.ndarray, camera: Camera, seed: int) -> dict[str, np.ndarray]:
         if not camera.panoramic:
@@ -82,6 +85,9 @@ class Lattice(CubeStep):
         columns = _every(1 / (self.density * row_step), width)
         across = (width * np.arange(faces)[:, None] + columns).ravel()
         return (faces * width * rows[:, None] + across).ravel().astype(np.uint32)
+
+    def cube_sources(self, camera: Camera, seed: int) -> np.ndarray:
+        return _lattice_sources(self, camera)
 
     def chain(self, depth: np.ndarray, camera: Camera, seed: int) -> np.ndarray:
         sparse = np.zeros(depth.shape, np.float32)  # Unlike numba, NumPy asks for huge pages.
@@ -166,6 +172,12 @@ def _kernels() -> ModuleType:
 def _lattice_pairs(step: Lattice, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
     camera = Camera.equirectangular(width, height)
     return projection(*step.geometry(camera)).pairs(step.cube_pattern(camera, seed=0))
+
+
+@lru_cache(maxsize=8)
+def _lattice_sources(step: Lattice, camera: Camera) -> np.ndarray:
+    """In order, and of the type that `take` needs."""
+    return np.sort(CubeStep.cube_sources(step, camera, seed=0)).astype(np.intp)
 
 
 @cache

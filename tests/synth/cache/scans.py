@@ -91,5 +91,6 @@ def in_forks(*functions):
     for process in processes:
         process.start()
     for process in processes:
-        process.join()
+        process.join(120)
+        process.kill()  # A hang fails its test, not the whole run.
     return [process.exitcode for process in processes]

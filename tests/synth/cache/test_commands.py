@@ -125,6 +125,27 @@ def test_damaged_files_fail_the_run_until_skipped_or_repaired(captures, cache, t
     assert contents(cache) == contents(tmp_path / "clean")
 
 
+def test_a_folder_copied_under_another_name_resumes(captures, cache, tmp_path):
+    copy = shutil.copytree(captures, tmp_path / "job-1234")
+    options = ["--shard-size", 2, "--workers", 1, "-o"]
+    panosynth("generate", "folder", captures, *options, tmp_path / "alone")
+    panosynth("generate", "folder", captures, *options, cache, "--part", "1/2")
+    panosynth("generate", "folder", copy, *options, cache)
+    assert contents(cache) == contents(tmp_path / "alone")
+
+    np.save(copy / "depth/003.npy", np.load(copy / "depth/002.npy"))
+    refusal = panosynth("generate", "folder", copy, *options, cache, fails=True).stderr
+    assert "003.npy has changed" in refusal
+
+
+def test_a_cache_inside_its_dataset_is_not_taken_for_part_of_it(captures):
+    first, again = (
+        panosynth("generate", "folder", captures, "-o", captures / "cache", "--workers", 1)
+        for _ in range(2)
+    )
+    assert first.stdout == again.stdout
+
+
 def test_parts_then_damage_then_repair(captures, cache, tmp_path):
     options = ("-o", cache, "--shard-size", 2)
     first = panosynth("generate", "folder", captures, *options, "--part", "1/2")

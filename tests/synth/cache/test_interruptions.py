@@ -6,8 +6,10 @@ import resource
 import shutil
 import signal
 import sys
+import time
 from functools import partial
 
+import cv2
 import numpy as np
 import pytest
 
@@ -100,6 +102,17 @@ def test_a_write_that_fails_is_a_message_and_leaves_no_litter(
     assert in_forks(run) == [0]
     assert not leftovers(cache)
     assert make(root, cache, format=format).written == SHARDS - 1
+    assert contents(cache) == clean
+
+
+def test_a_fork_of_a_process_with_opencv_threads_can_generate(root, cache, clean):
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(3)
+    cv2.resize(np.zeros((64, 64), np.float32), (2048, 2048))
+    time.sleep(0.05)  # Until the pool's threads are asleep.
+    assert in_forks(partial(make, root, cache, workers=2)) == [0]
+    assert cv2.getNumThreads() == 3
+    cv2.setNumThreads(threads)
     assert contents(cache) == clean
 
 

@@ -138,6 +138,27 @@ def test_changed_sources_are_refused_by_name(root, cache, change, shown, shard_l
     assert files_of(cache) == before
 
 
+def test_a_scene_whose_mark_has_changed_is_rewritten_in_every_shard(cache, tmp_path):
+    frames, other = random_frames(3), "folder/cccc/hall"
+    before, after = (
+        source_of(frames, scenes=[*[f"folder/{mark}/kitchen"] * 2, other]) for mark in "ab"
+    )
+    generate(before, cache, workers=1, shard_size=1)
+    assert generate(after, cache, workers=1, part=Part(1, 3)).missing == 1
+    with pytest.raises(UserError, match="unfinished"):
+        open_cache(cache)
+    assert generate(after, cache, workers=1).written == 1
+    generate(after, tmp_path / "clean", workers=1)
+    assert contents(cache) == contents(tmp_path / "clean")
+
+
+def test_a_sample_that_moved_to_another_scene_is_refused(cache):
+    frames = random_frames(1)
+    cache_of(cache, frames, scenes=["folder/home/kitchen"])
+    with pytest.raises(UserError, match="folder/home/hall"):
+        cache_of(cache, frames, scenes=["folder/home/hall"])
+
+
 def test_a_sample_that_moved_to_another_split_is_refused(cache):
     cache_of(cache, random_frames(2))
     with pytest.raises(UserError, match=r"sample-001: scene and split .*'train'.*'test'"):
