@@ -4,9 +4,14 @@ warm-up steps, with the device synchronised before the clock is read.
 
 The baseline is the same GuideNet as people run it without its custom op: float32, eager, zero
 padding, and guided convolution by `unfold`. On a GPU, ours is compiled for this comparison, as in
-`fit`; the rows for each network are eager everywhere. A floor is the time that three times the
-forward pass's arithmetic would take at the best rate that a wide 3×3 convolution reaches in the
-same run. GFLOPs are for one forward pass of one image.
+`fit`; the rows for each network are eager everywhere. GFLOPs are for one forward pass of one image.
+
+A floor is the sum of two times, from rates measured in the same run. One is three times the
+forward pass's arithmetic (the pass itself, then gradients of inputs and of weights), at the rate of
+a wide 3×3 convolution. The other is AdamW's 28 bytes for each parameter (it reads the gradient, and
+reads and writes the weight and two moments), at the rate of an in-place pass over 512 MB. The floor
+allows nothing for batch norm, resampling, propagation or moving activations, so a network with many
+narrow full-size layers lies further above it.
 """
 
 from collections.abc import Callable, Iterator
@@ -28,6 +33,7 @@ from .harness import Row, seconds
 
 WIDTH, HEIGHT = 512, 256
 PAPER_BATCH = 92
+OPTIMISER_BYTES = 28
 
 
 class UnfoldGuide(nn.Module):
@@ -59,7 +65,10 @@ def forward_flops(name: str) -> int:
     return counter.get_total_flops()
 
 
-def timed(call: Callable[[], object], device: torch.device, warm_ups: int, repeats: int) -> float:
+def timed(call: Callable[[], object], device: torch.device, repeats: int = 3) -> float:
+    """A GPU is quick, and tunes its kernels at first, so it gets more of both kinds of call."""
+    warm_ups, repeats = (1, repeats) if device.type == "cpu" else (3, max(repeats, 10))
+
     def finished() -> None:
         call()
         if device.type == "cuda":
@@ -67,7 +76,7 @@ def timed(call: Callable[[], object], device: torch.device, warm_ups: int, repea
 
     for _ in range(warm_ups):
         finished()
-    return seconds(finished, repeats=repeats if device.type == "cpu" else 10, warm=False)[0]
+    return seconds(finished, repeats=repeats, warm=False)[0]
 
 
 def stepper(
@@ -104,34 +113,42 @@ def baseline() -> Network:
     return network
 
 
-def best_rate(device: torch.device, batch: int) -> float:
+def arithmetic_rate(device: torch.device, batch: int) -> float:
     """Floating-point operations a second."""
     layer = devices.place(nn.Conv2d(256, 256, 3, padding=1, bias=False), device)
     image = torch.rand(batch, 64, 128, 256, device=device).permute(0, 3, 1, 2)
     with torch.no_grad(), devices.autocast(device):
         image = layer(image)
-        taken = timed(lambda: layer(image), device, warm_ups=3, repeats=15)
+        taken = timed(lambda: layer(image), device, repeats=15)
     return 2 * 9 * 256 * image.numel() / taken
 
 
-def against_baseline(device: torch.device, batch: int) -> Iterator[Row]:
+def memory_rate(device: torch.device) -> float:
+    """Bytes read and written in a second."""
+    values = torch.ones(2**27, device=device)
+    return 2 * values.nbytes / timed(values.neg_, device, repeats=5)
+
+
+def step_time(name: str, device: torch.device, batch: int, compiled: bool = False) -> float:
+    network = build_network(NetworkSpec(name=name))
+    return timed(stepper(network, device, batch, compiled=compiled), device)
+
+
+def against_baseline(device: torch.device, batch: int) -> Row:
     on_gpu = device.type == "cuda"
     # The baseline goes first, under the allocator settings that a process starts with.
-    theirs = timed(stepper(baseline(), device, batch, plain=True), device, warm_ups=2, repeats=3)
-    if not on_gpu:
-        devices.keep_freed_memory()
-    network = build_network(NetworkSpec(name="guidenet"))
-    ours = timed(stepper(network, device, batch, compiled=on_gpu), device, warm_ups=3, repeats=3)
+    theirs = timed(stepper(baseline(), device, batch, plain=True), device)
+    devices.tune_for_training(device)
+    ours = step_time("guidenet", device, batch, compiled=on_gpu)
     target = 3.0 if on_gpu else 2.5 if devices.has_bf16(device) else None
     where = torch.cuda.get_device_name(device) if on_gpu else "the CPU"
     what = f"GuideNet step, batch {batch}, on {where}"
-    yield Row(what, ours, "float32, eager, `unfold`", theirs, faster_by=target)
+    return Row(what, ours, "float32, eager, `unfold`", theirs, faster_by=target)
 
 
 def at_paper_batch(device: torch.device) -> Iterator[Row]:
-    network = build_network(NetworkSpec(name="guidenet"))
     torch.cuda.reset_peak_memory_stats(device)
-    taken = timed(stepper(network, device, PAPER_BATCH, compiled=True), device, 3, 10)
+    taken = step_time("guidenet", device, PAPER_BATCH, compiled=True)
     what = f"GuideNet step, batch {PAPER_BATCH}"
     yield Row(what, taken, "400 samples/s", PAPER_BATCH / 400, faster_by=1)
     peak = torch.cuda.max_memory_allocated(device) / 1e9
@@ -143,14 +160,17 @@ def run(scratch: Path) -> Iterator[Row]:
     on_gpu = device.type == "cuda"
     batch = 16 if on_gpu else 2
     torch.backends.cudnn.benchmark = True
-    yield from against_baseline(device, batch)
+    guidenet = against_baseline(device, batch)
+    yield guidenet
     if on_gpu and torch.cuda.get_device_properties(device).total_memory > 75e9:
         yield from at_paper_batch(device)
-    rate = best_rate(device, batch)
+    flops_a_second, bytes_a_second = arithmetic_rate(device, batch), memory_rate(device)
     for name in NETWORKS:
-        spec, flops = NetworkSpec(name=name), forward_flops(name)
-        taken = timed(stepper(build_network(spec), device, batch), device, warm_ups=2, repeats=3)
-        size = f"{count_parameters(spec):,} parameters, {flops / 1e9:.1f} GFLOPs"
-        yield Row(
-            f"`{name}` step, batch {batch} ({size})", taken, "floor", 3 * batch * flops / rate
+        parameters, flops = count_parameters(NetworkSpec(name=name)), forward_flops(name)
+        timed_already = name == "guidenet" and not on_gpu
+        taken = guidenet.ours if timed_already else step_time(name, device, batch)
+        floor = 3 * batch * flops / flops_a_second + OPTIMISER_BYTES * parameters / bytes_a_second
+        what = (
+            f"`{name}`: {parameters:,} parameters, {flops / 1e9:.1f} GFLOPs; step at batch {batch}"
         )
+        yield Row(what, taken, "floor", floor, within=2)

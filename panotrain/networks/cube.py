@@ -9,6 +9,7 @@ import math
 import torch
 from torch import Tensor
 
+from .layout import last_in_gradient
 from .resample import sample
 
 FACES = (
@@ -38,7 +39,7 @@ def depth_to_cube(panorama: Tensor, side: int) -> Tensor:
 
 def from_cube(faces: Tensor, rays: Tensor) -> Tensor:
     """6B×C×side×side faces, read bilinearly along 1×3×H×W or B×3×H×W rays: B×C×H×W."""
-    channels, side = faces.shape[1:3]
+    side = faces.shape[-1]
     along = {}
     for name, part in zip("xyz", rays.unbind(1), strict=True):
         along["+" + name], along["-" + name] = part, -part
@@ -49,7 +50,7 @@ def from_cube(faces: Tensor, rays: Tensor) -> Tensor:
     columns, rows = (
         (part.gather(0, face) / distance + 1)[0] * (side - 1) / 2 for part in (right, down)
     )
-    stacked = faces.unflatten(0, (-1, 6)).transpose(1, 2).reshape(-1, channels, 6 * side, side)
+    stacked = last_in_gradient(faces).unflatten(0, (-1, 6)).transpose(1, 2).flatten(2, 3)
     panorama = sample(stacked, columns, rows + face[0] * side)
     return panorama.to(faces.dtype, memory_format=torch.channels_last)
 

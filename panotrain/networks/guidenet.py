@@ -15,7 +15,8 @@ from .pixel_filter import pixel_filter
 from .precision import as_features
 
 WIDTHS = (32, 64, 128, 256, 256, 256)
-MOST_DEVIATIONS = 256.0
+MOST_DEVIATIONS = 10.0
+"""A frame's normalised features cannot pass √N in root mean square in a batch of N, such as 92."""
 COLOUR_MEAN = [level / 255 for level in (91.0, 96.2, 94.3)]
 COLOUR_DEVIATION = [level / 255 for level in (79.2, 80.5, 82.1)]
 
@@ -44,10 +45,21 @@ class GuidedModule(nn.Module):
         pixels = depth.permute(0, 2, 3, 1).reshape(batch, height * width, channels)
         mixed = torch.bmm(pixels, matrices.view(batch, channels, channels))
         mixed = mixed.view(batch, height, width, channels).permute(0, 3, 1, 2)
-        mixed = F.relu_(self.channel_norm(mixed))
-        # Each module is cubic in its input. Where stored statistics do not fit, as after a short
-        # run or on unfamiliar depth, four in a row would overflow float32.
-        return self.finish(mixed if self.training else mixed.clamp(max=MOST_DEVIATIONS), wraps)
+        mixed = mixed if self.training else _as_in_a_batch(mixed, self.channel_norm)
+        return self.finish(F.relu_(self.channel_norm(mixed)), wraps)
+
+
+def _as_in_a_batch(features: Tensor, norm: nn.BatchNorm2d) -> Tensor:
+    """Shrink the frames that lie further from the stored statistics than training could see.
+
+    A guided module is cubic in its input, so four raise a frame's excess to the 81st power. In
+    training, such a frame widens its batch's statistics, which stops that. Stored ones do not.
+    """
+    assert norm.running_mean is not None and norm.running_var is not None
+    mean = norm.running_mean[:, None, None]
+    squares = (features - mean).square().mean((2, 3)) / (norm.running_var + norm.eps)
+    excess = (squares.mean(1) / MOST_DEVIATIONS**2).clamp(min=1).sqrt()[:, None, None, None]
+    return (features / excess + (mean - mean / excess)).to(features.dtype)
 
 
 class GuideNet(Backbone):

@@ -1,14 +1,16 @@
 """PENet (Hu et al., 2021): ENet, then a dilated and a plain pass of spatial propagation."""
 
+from contextlib import nullcontext
+
 import torch
 from torch import Tensor, nn
 
 from .backbone import Frames
 from .base import NetworkSpec
-from .blocks import FloatConv, Normed
+from .blocks import Conv, Normed
 from .enet import Branches, ENet
-from .pixel_filter import pixel_filter
-from .propagation import arriving_weights
+from .layout import as_planes
+from .propagation import spreading
 from .resample import double, halve_sparse
 
 KERNELS = (3, 5, 7)
@@ -23,21 +25,26 @@ class PropagationPass(nn.Module):
         self.dilated = dilated
         # The five heads as one convolution: affinities for each kernel, their mix, and the gate.
         self.splits = [*(kernel**2 - 1 for kernel in KERNELS), len(KERNELS), 1]
-        self.heads = Normed(FloatConv(inputs, sum(self.splits)), None)
+        self.heads = Normed(Conv(inputs, sum(self.splits)), None)
 
     def forward(self, start: Tensor, features: Tensor, sparse: Tensor, wraps: bool) -> Tensor:
         def to_full_scale(image: Tensor) -> Tensor:
             return double(image) if self.dilated else image
 
-        *affinities, mix, gate = self.heads(features, wraps).contiguous().split(self.splits, dim=1)
+        heads = as_planes(self.heads(features, wraps), start.dtype)
+        *affinities, mix, gate = heads.split(self.splits, dim=1)
         measured = to_full_scale(halve_sparse(sparse) if self.dilated else sparse)
         gate = to_full_scale(gate.sigmoid()) * (measured > 0)
         free, dilation, results = 1 - gate, 2 if self.dilated else 1, []
-        for kernel, sent in zip(KERNELS, affinities, strict=True):
-            weights, own = map(to_full_scale, arriving_weights(sent, kernel, wraps))
+        for sent in affinities:
+            # Dividing the depth, not its dozens of affinities, by their absolute sum.
+            share = 1 / (sent.abs().sum(dim=1, keepdim=True) + 1e-6)
+            own = 1 - share * sent.sum(dim=1, keepdim=True)
+            sent, share, own = map(to_full_scale, (sent, share, own))
+            spread = spreading(sent, dilation, wraps)
             anchor, depth = gate * measured + free * own * start, start
             for _ in range(STEPS):
-                depth = anchor + free * pixel_filter(depth, weights, wraps, kernel, dilation)
+                depth = anchor + free * spread(share * depth)
             results.append(depth)
         mix = to_full_scale(mix.softmax(dim=1))
         return (mix * torch.cat(results, dim=1)).sum(dim=1, keepdim=True)
@@ -54,13 +61,20 @@ class PENet(ENet):
         )
         # Saved with the weights: those of the first phase have no trained propagation to apply.
         self.register_buffer("propagates", torch.tensor(True))
+        self.trains_enet = self.trains_passes = True
+
+    def branches(self, frames: Frames) -> Branches:
+        with nullcontext() if self.trains_enet else torch.no_grad():
+            return super().branches(frames)
 
     def finish(self, branches: Branches, frames: Frames) -> Tensor:
         depth = branches.blend
+        if self.training and not self.trains_passes:
+            return depth
         for level, propagate in zip((1, 0), self.passes, strict=True):
             features = torch.cat([branches.colour_sums[level], branches.depth_ups[level]], dim=1)
             depth = propagate(depth, features, frames.sparse, frames.wraps)
-        # Not a branch: DDP needs every parameter to get a gradient in every phase.
+        # Not a branch, which would wait for the device to read the flag.
         return torch.where(self.propagates, depth, branches.blend)
 
     def begin_epoch(self, epoch: int, epochs: int) -> dict[str, float]:
@@ -72,7 +86,9 @@ class PENet(ENet):
         frozen_from = epochs // 2
         joint_from = frozen_from + max(1, epochs // 10)
         phased = joint_from < epochs
-        self.propagates.fill_(not phased or epoch >= frozen_from)
+        self.trains_passes = not phased or epoch >= frozen_from
+        self.trains_enet = not (phased and frozen_from <= epoch < joint_from)
+        self.propagates.fill_(self.trains_passes)
         if not phased:
             return {}
         if epoch < frozen_from:

@@ -1,28 +1,77 @@
 """Spatial propagation: pixels repeatedly take a weighted mean of their neighbours' depths."""
 
+import math
+from collections.abc import Callable
+from typing import Any
+
 import torch
 from torch import Tensor
 
+from .pixel_filter import windows
 from .resample import pixel_grid, sample
 from .seam import surround
 
 
-def arriving_weights(affinities: Tensor, kernel: int, wraps: bool) -> tuple[Tensor, Tensor]:
-    """Turn what each pixel sends to its neighbours into what each pixel receives from them.
+def spreading(weights: Tensor, dilation: int, wraps: bool) -> Callable[[Tensor], Tensor]:
+    """A function from a B×1×H×W image to the sum of what each pixel's neighbours send to it.
 
-    `affinities` is B×(k²−1)×H×W; channel n goes to the pixel for which the sender is the n-th
-    neighbour, counting row by row. Returns the B×k²×H×W weights of each pixel's window, with 0 at
-    its centre, and the B×1×H×W weight of the pixel's starting value.
+    `weights` is B×(k²−1)×H×W. A pixel sends its value times channel n to the pixel whose n-th
+    neighbour it is, counting row by row.
     """
-    height, width = affinities.shape[-2:]
-    sent = affinities / (affinities.abs().sum(dim=1, keepdim=True) + 1e-6)
-    own = 1 - sent.sum(dim=1, keepdim=True)
-    before, after = sent.chunk(2, dim=1)
-    padded = surround(torch.cat([before, torch.zeros_like(own), after], dim=1), kernel // 2, wraps)
-    rows = padded.unflatten(1, (kernel, kernel)).unbind(1)
-    columns = torch.stack([row[..., y : y + height, :] for y, row in enumerate(rows)], 1).unbind(2)
-    arriving = torch.stack([column[..., x : x + width] for x, column in enumerate(columns)], dim=2)
-    return arriving.flatten(1, 2), own
+    height, width = weights.shape[-2:]
+    kernel = math.isqrt(weights.shape[1] + 1)
+    if not torch.compiler.is_compiling():
+        # Apart, each plane's gradient is summed over the steps while it is still in the cache.
+        planes = weights.split(1, dim=1)
+        return lambda image: _Spread.apply(image, kernel, dilation, wraps, *planes)
+    before, after = weights.chunk(2, dim=1)
+    square = torch.cat([before, torch.zeros_like(weights[:, :1]), after], dim=1)
+
+    def spread(image: Tensor) -> Tensor:
+        # Rows, then columns: 2k slices keep the graph small, where k² would swell it.
+        sent = surround(square * image, kernel // 2 * dilation, wraps)
+        rows = enumerate(sent.split(kernel, dim=1))
+        sent = torch.stack([row.narrow(2, n * dilation, height) for n, row in rows]).sum(0)
+        columns = enumerate(sent.split(1, dim=1))
+        return torch.stack([part.narrow(3, n * dilation, width) for n, part in columns]).sum(0)
+
+    return spread
+
+
+def _receivers(padded: Tensor, kernel: int, dilation: int) -> list[Tensor]:
+    """For each plane of weights, a view of the pixels that it sends to."""
+    views = windows(padded, kernel, dilation)[::-1]
+    del views[len(views) // 2]
+    return views
+
+
+class _Spread(torch.autograd.Function):
+    """Adds onto shifted views in place, so that the weights are never shifted or copied."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, image: Tensor, kernel: int, dilation: int, wraps: bool, *planes: Tensor
+    ) -> Tensor:
+        ctx.save_for_backward(image, *planes)
+        ctx.settings = kernel, dilation, wraps
+        margin = kernel // 2 * dilation
+        padded = surround(torch.zeros_like(image), margin, wraps=False)
+        for receiver, plane in zip(_receivers(padded, kernel, dilation), planes, strict=True):
+            receiver.addcmul_(plane, image)
+        total = padded[..., margin:-margin, margin:-margin].clone()
+        if wraps:
+            total[..., -margin:].add_(padded[..., margin:-margin, :margin])
+            total[..., :margin].add_(padded[..., margin:-margin, -margin:])
+        return total
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        (image, *planes), (kernel, dilation, wraps) = ctx.saved_tensors, ctx.settings
+        received = _receivers(surround(gradient, kernel // 2 * dilation, wraps), kernel, dilation)
+        of_image = torch.zeros_like(image)
+        for part, plane in zip(received, planes, strict=True):
+            of_image.addcmul_(part, plane)
+        return of_image, None, None, None, *(part * image for part in received)
 
 
 def offset_mean(image: Tensor, offsets: Tensor, logits: Tensor, wraps: bool) -> Tensor:

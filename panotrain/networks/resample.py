@@ -17,9 +17,14 @@ def sample(image: Tensor, columns: Tensor, rows: Tensor, wraps: bool = False) ->
         columns = columns.remainder(image.shape[-1]) + 1
         image = wrap_columns(image, 1)
     height, width = image.shape[-2:]
-    grid = torch.stack([(2 * columns + 1) / width - 1, (2 * rows + 1) / height - 1], dim=-1)
+    axes = [
+        place * (2 / size) + (1 / size - 1) for place, size in [(columns, width), (rows, height)]
+    ]
+    grid = torch.stack(axes, dim=1)
     # A diverged step must end in a non-finite loss, not in a read out of bounds.
-    grid = grid.nan_to_num().expand(len(image), -1, -1, -1)
+    with torch.no_grad():
+        grid.nan_to_num_()
+    grid = grid.permute(0, 2, 3, 1).expand(len(image), -1, -1, -1)
     with full_precision(image):
         return F.grid_sample(image.to(grid.dtype), grid, padding_mode="border", align_corners=False)
 

@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .blocks import Chain, Conv, FloatConv, Normed, Stem, UpConv, basic_block, max_pool, stage
-from .precision import as_features
+from .layout import as_planes, last_in_gradient
+from .precision import as_features, full_precision
 from .propagation import offset_mean
 from .views import Cloud, SphericalConv
 
@@ -37,6 +38,20 @@ def zeroed(conv: Conv) -> Conv:
     for parameter in conv.parameters():
         nn.init.zeros_(parameter)
     return conv
+
+
+class PlaneMix(Conv):
+    """A float32 1×1 convolution of whole planes, which the library's would reorder and back."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs, 1, bias=True)
+
+    def forward(self, image: Tensor, wraps: bool = False) -> Tensor:
+        assert self.bias is not None
+        weights = self.weight.flatten(1).expand(len(image), -1, -1)
+        with full_precision(image):
+            mixed = torch.baddbmm(self.bias[:, None], weights, image.flatten(2))
+        return mixed.unflatten(2, image.shape[2:])
 
 
 class Hourglass(nn.Module):
@@ -80,8 +95,9 @@ class Fusion(nn.Module):
         front, top, side = (reduce(view) for reduce, view in zip(self.reduce, views, strict=True))
         lifted = torch.cat([front, *map(as_features, cloud.read(top, side))], dim=1)
         lifted = lifted.contiguous(memory_format=torch.channels_last)
-        features = self.mix(self.neighbourhood(lifted, points, wraps))
-        features = features + F.relu(self.spherical_norm(self.spherical(features, cloud, wraps)))
+        features = last_in_gradient(self.mix(self.neighbourhood(lifted, points, wraps)))
+        change = F.relu(self.spherical_norm(self.spherical(features, cloud, wraps)))
+        features = last_in_gradient(features + change)
         returned = features, cloud.to_top(features)[0], cloud.to_side(features)[0]
         parts = zip(views, self.expand, returned, seams(wraps), strict=True)
         return Views(*(view + expand(change, seam) for view, expand, change, seam in parts))
@@ -101,22 +117,19 @@ class PropagationHead(nn.Module):
 
     def __init__(self, inputs: int) -> None:
         super().__init__()
-        self.conv = FloatConv(inputs, STEPS * (3 * NEIGHBOURS + 1), bias=True)
+        self.conv = PlaneMix(inputs, STEPS * (3 * NEIGHBOURS + 1))
         # Start from a ring of neighbours that turns with each step, and mostly keep the centre.
         start: list[float] = []
         for step in range(STEPS):
             angles = [(n + step / STEPS) * math.tau / NEIGHBOURS for n in range(NEIGHBOURS)]
             start += [*map(math.cos, angles), *map(math.sin, angles), 4, *[0] * NEIGHBOURS]
         self.conv.bias = nn.Parameter(torch.tensor(start))
-        nn.init.uniform_(self.conv.weight, -0.005, 0.005)
+        nn.init.uniform_(self.conv.weight, -0.015, 0.015)
 
-    def forward(self, features: Tensor, wraps: bool) -> list[tuple[Tensor, Tensor]]:
+    def forward(self, features: Tensor) -> list[tuple[Tensor, Tensor]]:
         """The offsets and logits of each step, as `offset_mean` takes them."""
-        parts = (
-            self.conv(features, wraps)
-            .contiguous()
-            .split([2 * NEIGHBOURS, NEIGHBOURS + 1] * STEPS, 1)
-        )
+        plans = self.conv(as_planes(features, self.conv.weight.dtype))
+        parts = plans.split([2 * NEIGHBOURS, NEIGHBOURS + 1] * STEPS, dim=1)
         return list(zip(parts[::2], parts[1::2], strict=True))
 
 
@@ -127,11 +140,7 @@ class GeometricPropagation(nn.Module):
         super().__init__()
         self.heads = nn.ModuleList(PropagationHead(width) for width in widths)
         self.gate = FloatConv(widths[0], 1, bias=True)
-        self.couple = nn.Sequential(
-            FloatConv(5, channels, 1, bias=True),
-            nn.ReLU(),
-            zeroed(FloatConv(channels, 3, 1, bias=True)),
-        )
+        self.couple = nn.Sequential(PlaneMix(5, channels), nn.ReLU(), zeroed(PlaneMix(channels, 3)))
 
     def forward(
         self,
@@ -141,10 +150,7 @@ class GeometricPropagation(nn.Module):
         lift: Callable[[Tensor], Cloud],
         wraps: bool,
     ) -> Views:
-        plans = [
-            head(view, seam)
-            for head, view, seam in zip(self.heads, features, seams(wraps), strict=True)
-        ]
+        plans = [head(view) for head, view in zip(self.heads, features, strict=True)]
         gate = self.gate(features.front, wraps).sigmoid() * (sparse > 0)
         for step in zip(*plans, strict=True):
             front, top, side = (

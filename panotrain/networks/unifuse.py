@@ -11,6 +11,7 @@ from .base import NetworkSpec
 from .blocks import Chain, Conv, FloatConv, Normed, round_up
 from .cube import colour_to_cube, depth_to_cube, from_cube
 from .encoders import ResNet
+from .layout import last_in_gradient
 from .resample import double, rays_at
 
 DECODER_WIDTHS = (16, 32, 64, 128, 256)
@@ -34,8 +35,11 @@ class Fusion(nn.Module):
 
     def forward(self, panorama: Tensor, cube: Tensor, wraps: bool) -> Tensor:
         mended = cube + self.mend(torch.cat([panorama, cube], dim=1), wraps)
-        both = torch.cat([panorama, mended], dim=1)
-        return F.relu_(self.merge(both * self.excite(both.mean((2, 3)))[..., None, None]))
+        both = torch.cat([panorama, last_in_gradient(mended)], dim=1)
+        pixels = both.permute(0, 2, 3, 1).flatten(1, 2)
+        # Scaling each image's merging weights is the same as scaling its map, and far less work.
+        weights = self.excite(pixels.mean(1))[..., None] * self.merge.weight.flatten(1).T
+        return F.relu_(pixels @ weights).unflatten(1, both.shape[2:]).permute(0, 3, 1, 2)
 
 
 class DecoderConv(Conv):

@@ -42,7 +42,8 @@ def cache(tmp_path_factory):
     return cache_of(path, random_frames(4), splits=["train"] * 3 + ["val"]).path
 
 
-def assert_finite_step(network, batch):
+def assert_finite_step(network, batch, resting=()):
+    """Every weight gets a finite gradient, but for those of the `resting` children."""
     loss, prediction = network.training_step(*batch)
     assert prediction.shape == batch.target.shape
     assert prediction.dtype == loss.dtype == torch.float32
@@ -50,7 +51,10 @@ def assert_finite_step(network, batch):
     network.zero_grad()
     loss.backward()
     for key, parameter in network.named_parameters():
-        assert parameter.grad is not None and parameter.grad.isfinite().all(), key
+        if key.partition(".")[0] in resting:
+            assert parameter.grad is None, key
+        else:
+            assert parameter.grad is not None and parameter.grad.isfinite().all(), key
     return loss
 
 
@@ -166,12 +170,12 @@ def test_saved_weights_rebuild_the_network(name, tmp_path):
 
 
 @each_network
-def test_every_phase_names_real_parts_and_reaches_every_weight(name):
+def test_every_phase_reaches_exactly_the_parts_that_it_trains(name):
     network, batch = tiny(name), problem()
     for epoch in range(3):
         factors = network.train().begin_epoch(epoch, 3)
         assert set(factors) <= dict(network.named_children()).keys()
-        assert_finite_step(network, batch)
+        assert_finite_step(network, batch, [part for part, factor in factors.items() if not factor])
 
 
 @each_network
@@ -214,7 +218,9 @@ def test_compiles_as_one_graph_that_agrees_with_eager(name):
     network = settled(tiny(name, camera), batch)
     torch.compiler.reset()
     compiled = torch.compile(network.training_step, fullgraph=True, backend="eager")
-    torch.testing.assert_close(compiled(*batch), network.training_step(*batch), rtol=1e-3, atol=1e-3)
+    torch.testing.assert_close(
+        compiled(*batch), network.training_step(*batch), rtol=1e-3, atol=1e-3
+    )
 
 
 @pytest.mark.slow
@@ -224,7 +230,10 @@ def test_resampling_and_propagation_export_to_onnx(name, tmp_path, monkeypatch):
     pytest.importorskip("onnxscript")
     # The same operations in a smaller graph, which exports much sooner.
     monkeypatch.setattr("panotrain.networks.penet.STEPS", 1)
+    monkeypatch.setattr("panotrain.networks.penet.KERNELS", (3,))
+    monkeypatch.setattr("panotrain.networks.enet.WIDTHS", (32, 64, 128))
     monkeypatch.setattr("panotrain.networks.tpvd_layers.STEPS", 1)
+    monkeypatch.setattr("panotrain.networks.tpvd.FRONT_WIDTHS", (32, 64))
     camera = Camera(64, 32)
     save_weights(tmp_path / "model.safetensors", settled(tiny(name, camera), problem(camera)), {})
     commands.panotrain("export", tmp_path / "model.safetensors", "-o", tmp_path / "model.onnx")

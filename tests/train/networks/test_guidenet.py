@@ -5,11 +5,11 @@ import scipy.stats
 import torch
 from torch.nn import functional as F
 
-from panotrain.networks.pixel_filter import pixel_filter
 from panosynth.cameras import Camera
 from panotrain.networks.guidenet import GuidedModule
+from panotrain.networks.pixel_filter import pixel_filter
 from panotrain.training.gradients import PEAK_OVER_SAVED
-from tests.train.networks.specimens import losses_of_training, problem, tiny
+from tests.train.networks.specimens import losses_of_training, problem, settled, tiny
 
 
 def slow_filter(features, filters, wraps):
@@ -68,6 +68,23 @@ def test_filters_start_from_a_cut_normal():
 def test_statistics_that_do_not_fit_cannot_overflow():
     rgb, sparse, camera, _ = problem()
     assert tiny("guidenet", width=1 / 4).eval()(rgb, 20 * sparse, camera).isfinite().all()
+
+
+def test_a_frame_unlike_its_training_stays_in_proportion_and_alone():
+    rgb, sparse, camera, _ = batch = problem()
+    network = settled(tiny("guidenet", width=1 / 8), batch)
+    usual = network(rgb, sparse, camera)
+    found = network(rgb, sparse * torch.tensor([1, 3]).view(2, 1, 1, 1), camera)
+    assert torch.equal(found[0], usual[0])
+    assert found[1].std() < 10 * usual[1].std()
+
+
+def test_frames_like_those_of_training_are_left_as_they_are(monkeypatch):
+    batch = problem()
+    network = settled(tiny("guidenet"), batch)
+    guarded = network(*batch[:3])
+    monkeypatch.setattr("panotrain.networks.guidenet.MOST_DEVIATIONS", float("inf"))
+    assert torch.equal(network(*batch[:3]), guarded)
 
 
 def test_overfits_a_few_samples():

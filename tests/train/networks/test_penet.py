@@ -7,6 +7,7 @@ from scipy.special import expit, softmax
 
 from panotrain.networks.enet import point_pyramid
 from panotrain.networks.penet import PropagationPass
+from panotrain.networks.propagation import spreading
 from tests.train.networks.specimens import PANORAMA, PINHOLE, problem, shaken, tiny
 
 
@@ -25,7 +26,9 @@ def slow_pass(start, heads, sparse, dilation, wraps):
         depth = start
         for _ in range(6):
             new = (1 - weights.sum(0)) * start
-            for y, x, (n, (down, right)) in product(range(height), range(width), enumerate(offsets)):
+            for y, x, (n, (down, right)) in product(
+                range(height), range(width), enumerate(offsets)
+            ):
                 row, column = y + dilation * down, x + dilation * right
                 if 0 <= row < height and (wraps or 0 <= column < width):
                     new[y, x] += weights[n, row, column % width] * depth[row, column % width]
@@ -44,8 +47,25 @@ def test_propagation_matches_loops(dilation, wraps):
     features = torch.randn(2, 3, 8 // dilation, 10 // dilation).double()
     with torch.no_grad():
         found, heads = layer(start, features, sparse, wraps), layer.heads(features, wraps)
-    expected = slow_pass(start[1, 0].numpy(), heads[1].numpy(), sparse[1, 0].numpy(), dilation, wraps)
+    expected = slow_pass(
+        start[1, 0].numpy(), heads[1].numpy(), sparse[1, 0].numpy(), dilation, wraps
+    )
     np.testing.assert_allclose(found[1, 0], expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("wraps", [False, True])
+@pytest.mark.parametrize(("kernel", "dilation"), [(3, 1), (7, 2)])
+def test_spreading_in_place_matches_autograd(kernel, dilation, wraps, monkeypatch):
+    inputs = [torch.randn(2, count, 5, 8).double().requires_grad_() for count in (1, kernel**2 - 1)]
+
+    def twice(image, weights):
+        spread = spreading(weights, dilation, wraps)
+        result = spread(spread(image))
+        return result, torch.autograd.grad(result.square().sum(), inputs)
+
+    in_place = twice(*inputs)
+    monkeypatch.setattr(torch.compiler, "is_compiling", lambda: True)
+    torch.testing.assert_close(in_place, twice(*inputs))
 
 
 @pytest.mark.parametrize("camera", [PANORAMA, PINHOLE], ids=str)

@@ -10,6 +10,7 @@ from scipy.ndimage import map_coordinates
 from panosynth.cameras import Camera
 from panotrain.camera_batch import camera_batch
 from panotrain.networks.cube import colour_to_cube, depth_to_cube, from_cube
+from panotrain.networks.unifuse import Fusion
 from tests.train.networks.specimens import problem, tiny
 
 SIDE = 8
@@ -75,6 +76,19 @@ def test_cube_features_return_without_leaking_between_faces():
         u, v = (local[face][:2] / local[face][2] + 1) * (SIDE - 1) / 2
         [expected] = map_coordinates(faces[6 + face, 1].numpy(), [[v], [u]], order=1)
         assert panorama[1, 1, row, column].item() == pytest.approx(expected, abs=1e-4)
+
+
+def test_fusion_matches_its_description_in_value_and_gradient():
+    fusion = Fusion(8).double()
+    panorama, cube = (torch.randn(2, 8, 3, 5).double().requires_grad_() for _ in range(2))
+    both = torch.cat([panorama, cube + fusion.mend(torch.cat([panorama, cube], 1), True)], 1)
+    expected = fusion.merge(both * fusion.excite(both.mean((2, 3)))[..., None, None]).relu()
+    found = fusion(panorama, cube, True)
+    torch.testing.assert_close(found, expected)
+    push, leaves = torch.randn_like(found), (panorama, cube, *fusion.parameters())
+    torch.testing.assert_close(
+        torch.autograd.grad(found, leaves, push), torch.autograd.grad(expected, leaves, push)
+    )
 
 
 def test_berhu_by_hand():
