@@ -39,19 +39,21 @@ def compare(
     pattern: str | None = None,
     device: str | None = None,
 ) -> list[Section]:
-    """The scores of runs and of folders of runs. Unless told which, those that each has kept.
+    """The scores of runs and of folders of runs. Unless told which, their own.
 
     A run that has none is scored on the test split of the caches that it was fine-tuned on.
     """
     tests: dict[tuple, dict[str, list[tuple[RunRecord, Summary]]]] = {}
     asked = {key: value for key, value in {"split": split, "pattern": pattern}.items() if value}
+    aside = bool(caches or asked)
     for run in _finished(paths):
-        scores = [] if caches or asked else run.scores()
+        scores = [] if aside else [summary for summary in run.scores() if not summary.get("aside")]
         if not scores:
             from .scoring import score_run  # Imports torch, which kept scores do not need.
 
             chosen = caches or [use.path for use in run.caches if use.finetune]
-            scores = score_run(run.folder, [Test(cache=path, **asked) for path in chosen], device)
+            wanted = [Test(cache=path, **asked) for path in chosen]
+            scores = score_run(run.folder, wanted, device, aside)
         for summary in scores:
             for warning in summary["warnings"]:
                 say(f"{run.folder} on {summary['dataset']}: {warning}")

@@ -16,7 +16,7 @@ RECORD_FILE = "run.json"
 SCORES_FILE = "scores.json"
 FORMAT_VERSION = 1
 Summary = dict[str, Any]
-"""What `evaluate --json` prints for one cache, and that cache's `fingerprint`."""
+"""What `evaluate --json` prints for one cache, that cache's `fingerprint`, and `aside`."""
 
 
 class CacheUse(NamedTuple):

@@ -16,8 +16,13 @@ from .records import FORMAT_VERSION, SCORES_FILE, Summary, read_run, test_of
 from .sweep_file import Test
 
 
-def score_run(folder: Path, tests: Sequence[Test], device: str | None = None) -> list[Summary]:
-    """The scores on each test, whose `cache` is a path. Only new ones are computed."""
+def score_run(
+    folder: Path, tests: Sequence[Test], device: str | None = None, aside: bool = False
+) -> list[Summary]:
+    """The scores on each test, whose `cache` is a path. Only new ones are computed.
+
+    Those taken `aside` are kept too, but do not become part of the run's own results.
+    """
     world = join(choose_device(device))
     run = world.on_first(lambda: read_run(folder))
     model = cache(lambda: load(folder, device))
@@ -26,9 +31,12 @@ def score_run(folder: Path, tests: Sequence[Test], device: str | None = None) ->
     for test in tests:
         opened = open_for_scoring(test.cache, Protocol(test.split, test.pattern), run.patterns)
         key = opened.fingerprint, test.split, opened.pattern
-        if key not in kept:
+        summary = kept.get(key)
+        if summary is None:
             scorer = Scorer(model(), test.cache, Protocol(test.split, opened.pattern))
-            kept[key] = scorer.run(world).summary() | {"fingerprint": opened.fingerprint}
+            summary = scorer.run(world).summary() | {"fingerprint": opened.fingerprint}
+        if key not in kept or (summary.get("aside") and not aside):
+            kept[key] = summary | {"aside": aside}
             # Someone else's run can still be compared, only without keeping its scores.
             with suppress(PermissionError):
                 if world.first:

@@ -49,7 +49,7 @@ class SweepFile(Variant):
 
     description: str = ""
     recipe: str = BASE
-    runs: dict[str | int, Variant | None] = Field(default_factory=dict)
+    runs: dict[str | int | float, Variant | None] = Field(default_factory=dict)
     grid: dict[str, Annotated[list[Any], Listed, Field(min_length=1)]] = Field(default_factory=dict)
     """Each run is repeated for every combination. The key `train` varies the cache."""
 
@@ -125,7 +125,8 @@ def choose_runs(runs: Sequence[Run], wanted: Sequence[str]) -> list[Run]:
             raise UserError(f"There is no run {name}. Give a number from 1 to {len(runs)}.")
         if name not in known | numbered:
             raise unknown_name("run", name, known)
-    return [(known | numbered)[name] for name in wanted] or list(runs)
+    chosen = ((known | numbered)[name] for name in wanted)
+    return list({run.number: run for run in chosen}.values()) or list(runs)
 
 
 def _folder_name(label: str, chosen: Mapping[str, Any]) -> str:

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from panosynth.cache import open_cache
 from panosynth.errors import UserError, unknown_name
 
 from ..devices import choose_device
 from ..distributed import join
 from ..evaluation import Protocol, open_for_scoring
+from ..networks import NETWORKS
 from ..training import fit
+from ..training.corpus import Corpus
 from ..training.interruption import Interrupted, listening
 from .scoring import score_run
 from .sweep_file import Run
@@ -18,7 +19,7 @@ from .sweep_file import Run
 def locate_caches(
     runs: Sequence[Run], every: Sequence[Run], folder: Path, given: Mapping[str, Path]
 ) -> dict[str, Path]:
-    """Where the caches of `runs`, out of `every`, are. A fault shows now, not days later."""
+    """Where the caches of `runs`, out of `every`, are."""
     known = dict.fromkeys(name for run in every for name in run.caches)
     for name in given.keys() - known:
         raise unknown_name("cache name", name, known)
@@ -28,15 +29,30 @@ def locate_caches(
             f"The sweep needs these caches: {', '.join(missing)}. Make each with "
             "`panosynth generate`, and say where it is with --cache NAME=PATH or --caches FOLDER."
         )
-    for path in paths.values():
-        open_cache(path)
-    for test in {test for run in runs for test in run.tests}:
-        open_for_scoring(paths[test.cache], Protocol(test.split, test.pattern), ())
     return paths
+
+
+def _check(runs: Sequence[Run], caches: Mapping[str, Path]) -> None:
+    """Show a fault now, not when its run's turn comes days later."""
+    kinds = {(r.recipe.model, r.recipe.patterns, r.train, r.pretrain_on, r.tests): r for r in runs}
+    for run in kinds.values():
+        try:
+            if run.recipe.model not in NETWORKS:
+                raise unknown_name("network", run.recipe.model, NETWORKS)
+            Corpus(*_training_caches(run, caches), run.recipe)
+            for test in run.tests:
+                open_for_scoring(caches[test.cache], Protocol(test.split, test.pattern), ())
+        except UserError as error:
+            raise UserError(f"The run {run.name} cannot start: {error}") from None
+
+
+def _training_caches(run: Run, caches: Mapping[str, Path]) -> tuple[list[Path], list[Path]]:
+    return [caches[name] for name in run.train], [caches[name] for name in run.pretrain_on]
 
 
 def run_sweep(runs: Sequence[Run], caches: Mapping[str, Path], output: Path) -> None:
     """A run that fails does not stop the others. They are all listed at the end."""
+    _check(runs, caches)
     failures = []
     with listening() as listener:
         for number, run in enumerate(runs, 1):
@@ -54,7 +70,7 @@ def run_sweep(runs: Sequence[Run], caches: Mapping[str, Path], output: Path) -> 
 
 
 def _train_and_score(run: Run, caches: Mapping[str, Path], folder: Path) -> None:
-    train, extra = ([caches[name] for name in names] for names in (run.train, run.pretrain_on))
+    train, extra = _training_caches(run, caches)
     fit(train, folder, run.recipe, pretrain_on=extra)
     tests = [test.model_copy(update={"cache": str(caches[test.cache])}) for test in run.tests]
     score_run(folder, tests, run.recipe.runtime.device)

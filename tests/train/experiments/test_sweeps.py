@@ -59,7 +59,7 @@ def swept(caches, tmp_path_factory):
         "-o",
         folder / "runs",
     ]
-    panotrain("sweep", *arguments, "--run", "2")
+    panotrain("sweep", *arguments, "--run", "2", "--run", "masked-seed1")
     assert [path.name for path in (folder / "runs").iterdir()] == ["masked-seed1"]
     panotrain("sweep", *arguments)
     return arguments, folder / "runs"
@@ -119,11 +119,13 @@ def test_compare_scores_plain_runs_and_keeps_names_as_text(caches, tmp_path):
     run = tmp_path / "=a|b"
     settings = [f"--set={setting}" for setting in [*TOY, "model=panofill", "pretrain.epochs=0"]]
     panotrain("fit", caches / "rooms", "-o", run, "--pattern", "grid", *settings)
+    assert table(run, "--pattern", "uniform")["'=a|b"]["pattern"] == "uniform"
     assert table(run)["'=a|b"]["pattern"] == "grid"
     assert "pattern grid" in panotrain("evaluate", run, caches / "rooms").stdout
     assert "| =a\\|b | 1 |" in panotrain("compare", run, "--format", "markdown").stdout
     elsewhere = table(run, "--on", caches / "3d60", "--split", "all")["'=a|b"]
     assert (elsewhere["dataset"], elsewhere["samples"]) == ("3d60", "3")
+    assert panotrain("compare", run).stdout.count("linear") == 1
     assert "rmse_mm" in panotrain("compare", run, "--metric", "rmse", fails=True).stderr
     assert "holds no run" in panotrain("compare", caches, fails=True).stderr
 
@@ -140,6 +142,15 @@ def test_missing_caches_are_named_before_any_training(caches, tmp_path):
     given = ["--cache", f"stanford2d3d={caches / 'stanford2d3d'}", "--caches", tmp_path]
     result = panotrain("sweep", "cross-dataset", "-o", tmp_path / "runs", *given, fails=True)
     assert "matterport3d (at" in result.stderr
+    assert not (tmp_path / "runs").exists()
+
+
+@pytest.mark.parametrize("grid", ["model: [enet, guidnet]", "patterns: [grid, lidar]"])
+def test_a_later_runs_fault_shows_before_any_training(caches, tmp_path, grid):
+    path = tmp_path / "sweep.yaml"
+    path.write_text(SWEEP.replace("seed: [0, 1]", grid))
+    result = panotrain("sweep", path, "--caches", caches, "-o", tmp_path / "runs", fails=True)
+    assert "cannot start" in result.stderr
     assert not (tmp_path / "runs").exists()
 
 
@@ -161,8 +172,8 @@ def test_faults_in_a_sweep_file_are_explained(tmp_path, text, message):
 
 
 def test_a_runs_name_stays_inside_the_output_folder(tmp_path):
-    (tmp_path / "sweep.yaml").write_text("train: a\nruns: {../../up: , /root: }")
-    assert [run.name for run in expand_sweep(tmp_path / "sweep.yaml")] == ["up", "root"]
+    (tmp_path / "sweep.yaml").write_text("train: a\nruns: {../../up: , /root: , 0.5: }")
+    assert [run.name for run in expand_sweep(tmp_path / "sweep.yaml")] == ["up", "root", "0.5"]
 
 
 @pytest.mark.slow
