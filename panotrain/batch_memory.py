@@ -22,6 +22,7 @@ ALIGNMENT = 64
 LENT = 0
 """The byte of a block that is 1 from when a worker sends it until the receiver lets go."""
 Layout = Mapping[str, tuple[tuple[int, ...], type[np.generic]]]
+_forks = 0
 
 
 class BlockBatch(dict[str, Any]):
@@ -107,14 +108,20 @@ def _send(batch: BlockBatch) -> tuple:
 
 def _receive(block: Tensor, layout: Layout, others: dict[str, Any]) -> dict[str, Any]:
     lease = block.numpy()
-    weakref.finalize(lease, _give_back, block, os.getpid())
+    weakref.finalize(lease, _give_back, block, _forks).atexit = False  # type: ignore[misc]
     return others | _carve(lease, layout)
 
 
-def _give_back(block: Tensor, receiver: int) -> None:
-    """A fork of the receiver also runs this, but its parent may still be using the block."""
-    if os.getpid() == receiver:
+def _give_back(block: Tensor, forks_when_received: int) -> None:
+    """After a fork two processes hold the batch, and neither knows when the other is done."""
+    if _forks == forks_when_received:
         block.numpy()[LENT] = 0
 
 
+def _count_fork() -> None:
+    global _forks
+    _forks += 1
+
+
+os.register_at_fork(before=_count_fork)
 ForkingPickler.register(BlockBatch, _send)

@@ -1,5 +1,7 @@
 """`CacheDataset` gives a cache's very values, whatever a DataLoader does with its memory."""
 
+import multiprocessing
+
 import numpy as np
 import pytest
 import torch
@@ -66,6 +68,23 @@ def test_batches_that_are_kept_stay_intact_while_others_are_reused(dataset, star
         assert sorted(ids) == dataset.cache.ids
     for batch in kept:
         check(dataset, batch, ["depth"])
+
+
+def test_a_batch_that_a_forked_process_holds_is_not_reused(dataset):
+    def check_later(batch):
+        all_read.wait(600)
+        check(dataset, batch)
+
+    context = multiprocessing.get_context("fork")
+    all_read = context.Event()
+    batches = iter(DataLoader(dataset, 2, num_workers=1, multiprocessing_context=context))
+    holder = context.Process(target=check_later, args=(next(batches),), daemon=True)
+    holder.start()
+    for batch in batches:
+        check(dataset, batch)
+    all_read.set()
+    holder.join(600)
+    assert holder.exitcode == 0
 
 
 def with_address(rows):
