@@ -138,7 +138,9 @@ def _start_group(device: torch.device) -> None:
     rank, size, _ = launch()
     address, port = meeting_point()
     store = None
-    if address in (LOOPBACK, "localhost"):
+    # torchrun's first node may call itself localhost while others reach it by name.
+    one_node = int(os.environ.get("LOCAL_WORLD_SIZE", size)) == size
+    if one_node and address in (LOOPBACK, "localhost"):
         # A job on one node need not listen to the network, as torch otherwise would.
         os.environ.setdefault("GLOO_SOCKET_IFNAME", socket.if_indextoname(1))
         if "TORCHELASTIC_RUN_ID" not in os.environ:
@@ -150,6 +152,20 @@ def _start_group(device: torch.device) -> None:
     backend = "nccl" if device.type == "cuda" else "gloo"
     dist.init_process_group(backend, store=store, rank=rank, world_size=size, timeout=TIMEOUT)
     atexit.register(dist.destroy_process_group)
+
+
+@contextmanager
+def leaving_on_failure(unless: type[Exception]) -> Iterator[None]:
+    """Closing NCCL in good order waits for the other ranks, which would be waiting for this one.
+
+    `unless` is what all ranks raise together.
+    """
+    try:
+        yield
+    except BaseException as error:
+        if not isinstance(error, unless) and dist.is_initialized() and dist.get_backend() == "nccl":
+            atexit.unregister(dist.destroy_process_group)
+        raise
 
 
 @contextmanager

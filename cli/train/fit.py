@@ -42,10 +42,14 @@ class Fit(click.Command):
 @click.option(
     "--recipe",
     metavar="NAME|FILE",
-    help="m3pt (the paper's, and the default), demo, tpvd, panofill, or a YAML file.",
+    help="m3pt (the paper's, and the default), adapt, demo, tpvd, panofill, or a YAML file.",
 )
 @click.option("--model", metavar="NAME", help="A network from `panotrain models`.")
-@click.option("--init", metavar="MODEL", help="Start from these weights, with their network.")
+@click.option(
+    "--init",
+    metavar="MODEL",
+    help="Fine-tune these weights, with their network. A finished model gets the recipe adapt.",
+)
 @click.option("--pretrain-epochs", type=int, metavar="N", help="0 skips pre-training.")
 @click.option("--finetune-epochs", type=int, metavar="N", help="0 skips fine-tuning.")
 @click.option("--batch-size", type=int, metavar="N", help="Over all ranks.")
@@ -92,19 +96,14 @@ def command(
     with listening():
         from panotrain.distributed import launch
         from panotrain.training import fit
-        from panotrain.training.recipe import BASE, parse_overrides
+        from panotrain.training.recipe import parse_overrides
 
         overrides = parse_overrides(assignments) | {
             SHORTCUTS[name]: value for name, value in shortcuts.items() if value not in (None, ())
         }
         try:
             weights = fit(
-                caches,
-                output,
-                recipe or BASE,
-                overrides=overrides,
-                pretrain_on=pretrain_on,
-                init=init,
+                caches, output, recipe, overrides=overrides, pretrain_on=pretrain_on, init=init
             )
         except Interrupted as stopped:
             if launch().rank == 0:

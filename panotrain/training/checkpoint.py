@@ -36,6 +36,10 @@ class Position:
     history: list[dict[str, Any]] = field(default_factory=list)
     """The rows of metrics.jsonl."""
 
+    @property
+    def has_trained(self) -> bool:
+        return bool(self.history or self.samples)
+
     def enter(self, stage: int, epoch: int) -> None:
         self.stage, self.epoch, self.samples, self.seconds, self.waited = stage, epoch, 0, 0, 0
 

@@ -12,6 +12,9 @@ from panosynth.source import MEASURED
 
 from .recipe import PatternChoice, Recipe
 
+LEAST_SHARE_LEFT = 0.1
+"""Of a train split, by its own validation scenes. Less means that the two were not drawn apart."""
+
 
 @dataclass(frozen=True, eq=False)
 class Feed:
@@ -63,7 +66,7 @@ class Corpus:
         self.notes: list[str] = []
         self.feeds = _open_feeds(caches, pretrain_on, recipe)
         _check_frames(self.feeds, recipe)
-        train, val = self._training_items(), self._validation_items()
+        train, val = self._training_items(recipe.validation.shares_scenes), self._validation_items()
         self.pools: dict[str, Pool] = {}
         """Of the stages that have epochs, in order."""
         limit = recipe.validation.limit
@@ -110,9 +113,9 @@ class Corpus:
             for feed in self.feeds
         ]
 
-    def _training_items(self) -> list[Item]:
+    def _training_items(self, shares_scenes: bool) -> list[Item]:
         needed = [feed for feed in self.feeds if feed.finetunes]
-        held_out = set().union(*map(self._held_out, needed))
+        held_out = set().union(*(self._held_out(feed, shares_scenes) for feed in needed))
         train = []
         for feed in self.feeds:
             reason = "their scenes are held out for validation or test"
@@ -130,18 +133,26 @@ class Corpus:
             )
         return train
 
-    def _held_out(self, feed: Feed) -> set[str]:
+    def _held_out(self, feed: Feed, shares_scenes: bool) -> set[str]:
         """Some published lists draw validation frames from the training scenes on purpose."""
         tested = feed.scenes(but=("train", "val"))
         validated = feed.scenes(but=("train",)) - tested
         train = feed.items("train")
-        if 2 * sum(item.scene in validated for item in train) <= len(train):
-            return tested | validated
-        self.notes.append(
-            f"{feed.cache.path} validates on frames from most of its own training scenes. "
-            "Those scenes stay in training, so validation scores will flatter the network."
-        )
-        return tested | validated - {item.scene for item in train}
+        shared = [item.scene for item in train if item.scene in validated]
+        if shared and shares_scenes:
+            self.notes.append(
+                f"{feed.cache.path} trains and validates on the same scenes, "
+                "so validation scores will flatter the network."
+            )
+            return tested | validated.difference(shared)
+        if len(train) - len(shared) < LEAST_SHARE_LEFT * len(train):
+            raise UserError(
+                f"{len(shared)} of the {len(train)} training samples of {feed.cache.path} show "
+                f"scenes that it also validates on, such as {shared[0]}. Generate it with a val "
+                "split of other scenes, or with none. To follow a published list that overlaps "
+                "on purpose, add --set validation.shares_scenes=true."
+            )
+        return tested | validated
 
     def _validation_items(self) -> list[Item]:
         """Weights are chosen on these, so none may show a scene that another cache tests on."""

@@ -16,17 +16,17 @@ from panosynth.errors import UserError
 from panosynth.seeding import derive_seed
 
 from ..devices import choose_device, place, tune_for_training, uses_bf16
-from ..distributed import World, join
+from ..distributed import World, join, leaving_on_failure
 from ..networks import CUSTOM, Network, NetworkSpec, build_network, wrap_module
 from ..weights import Weights, read_weights
 from .corpus import Corpus
 from .examples import Examples
 from .gradients import Gradients
-from .interruption import listening
+from .interruption import Interrupted, listening
 from .learner import Course
 from .loop import Loop
 from .objectives import Completion, MaskedCompletion, Objective
-from .recipe import BASE, Recipe, load_recipe, parse_overrides
+from .recipe import BASE, FOR_TRAINED_WEIGHTS, Recipe, load_recipe, parse_overrides
 from .run_folder import RunFolder
 from .stream import Stream
 
@@ -36,7 +36,7 @@ Location = str | PathLike[str]
 def fit(
     caches: Location | Iterable[Location],
     output: Location,
-    recipe: str | Path | Recipe = BASE,
+    recipe: str | Path | Recipe | None = None,
     *,
     overrides: Mapping[str, Any] | Iterable[str] = (),
     network: nn.Module | None = None,
@@ -47,21 +47,19 @@ def fit(
 
     `overrides` change the recipe, as in `{"pretrain.epochs": 10}`. `network` is a module of your
     own, to train instead of the recipe's; it ends up holding the chosen weights. `init` is a
-    model to start from. The same call resumes a run that was killed, or that raised
-    `Interrupted` on a signal, and returns at once from a finished one.
+    model to start from. Without `recipe`, the run is the paper's: all of it, or its fine-tuning
+    if `init` is pre-trained. A finished model gets `adapt`. The same call resumes a run that was
+    killed, or that raised `Interrupted` on a signal, and returns at once from a finished one.
     """
     with listening() as listener, ExitStack() as held:
         changes = overrides if isinstance(overrides, Mapping) else parse_overrides(overrides)
         initial = read_weights(init) if init else None
         own = None if network is None else wrap_module(network)
-        recipe = _with_network(load_recipe(recipe, changes), changes, own, initial)
+        recipe = load_recipe(recipe or _default_recipe(initial), changes)
+        recipe = _with_network(recipe, changes, own, initial)
         device = choose_device(recipe.runtime.device)
         world = join(device)
-        if recipe.batch_size < world.size:
-            raise UserError(
-                f"A batch of {recipe.batch_size} would leave some of the {world.size} ranks idle. "
-                "The batch size counts all ranks: raise it, or start fewer."
-            )
+        _check_ranks(recipe, world, device)
         corpus = Corpus(_paths(caches), _paths(pretrain_on), recipe)
         held.enter_context(torch.random.fork_rng([device] if device.type == "cuda" else []))
         model = _prepare_network(recipe, corpus, own, initial)
@@ -74,11 +72,16 @@ def fit(
         else:
             for note in corpus.notes:
                 world.say(note)
+            if _is_finished(initial) and recipe.pretrain.epochs:
+                world.say(
+                    f"{init} is already fine-tuned, and masked pre-training will undo that. "
+                    "To build on it instead, give --pretrain-epochs 0 or --recipe adapt."
+                )
             gradients, courses = _plan(place(model, device), streams, world, device)
             provenance = _provenance(recipe, corpus, initial)
             loop = Loop(courses, gradients, folder, provenance, listener, status == "started")
-            with closing(loop), _explaining_full_memory(courses):
-                loop.run()
+            with closing(loop), _explaining_full_memory(courses), leaving_on_failure(Interrupted):
+                loop.run(defend_initial=_is_finished(initial))
         if own is not None:
             read_weights(folder.model).load_into(own).eval()
     return folder.model
@@ -86,6 +89,31 @@ def fit(
 
 def _paths(given: Location | Iterable[Location]) -> list[Path]:
     return [Path(given)] if isinstance(given, str | PathLike) else [Path(each) for each in given]
+
+
+def _is_finished(initial: Weights | None) -> bool:
+    return initial is not None and initial.provenance.get("stage") != "pretrain"
+
+
+def _default_recipe(initial: Weights | None) -> str | Recipe:
+    if _is_finished(initial):
+        return FOR_TRAINED_WEIGHTS
+    return load_recipe(BASE, {"pretrain.epochs": 0}) if initial else BASE
+
+
+def _check_ranks(recipe: Recipe, world: World, device: torch.device) -> None:
+    if recipe.batch_size < world.size:
+        raise UserError(
+            f"A batch of {recipe.batch_size} would leave some of the {world.size} ranks idle. "
+            "The batch size counts all ranks: raise it, or start fewer."
+        )
+    if device.type == "cuda" and world.size > 1:
+        gpus = set(world.gather(str(torch.cuda.get_device_properties(device).uuid)))
+        if len(gpus) < world.size:
+            raise UserError(
+                f"{world.size} ranks are on {len(gpus)} GPUs, but each needs its own. "
+                "Start one rank for each GPU, and leave out --device."
+            )
 
 
 def _with_network(

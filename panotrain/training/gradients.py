@@ -1,11 +1,8 @@
 """The gradient of a global batch, however it is cut into ranks and passes."""
 
 import math
-import os
-import shutil
 import weakref
 from contextlib import nullcontext
-from importlib.util import find_spec
 from itertools import pairwise
 
 import torch
@@ -13,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from panosynth.errors import UserError
+from panosynth.progress import say
 
 from ..devices import autocast, usable_memory
 from ..distributed import World
@@ -35,7 +33,7 @@ class Gradients:
         self.network, self.runtime, self.world, self.device = network, runtime, world, device
         if device.type == "cuda" and world.size > 1:
             nn.SyncBatchNorm.convert_sync_batchnorm(network)
-        self.loss: nn.Module = _Loss(network, _compiles(runtime, steps, device), device)
+        self.loss: nn.Module = _Loss(network, _compiles(network, runtime, steps, device), device)
         if world.size > 1:
             # The search allows phases that freeze or skip a part. It also keeps DDP from
             # regrouping its buckets after the first step, which would change how sums round.
@@ -97,19 +95,27 @@ class Gradients:
         return sum(sizes)
 
 
-def _compiles(runtime: Runtime, steps: int, device: torch.device) -> bool:
-    """torch.compile needs a compiler, and on a GPU also Triton."""
-    on_gpu = device.type == "cuda"
-    compilers = (os.environ.get("CC" if on_gpu else "CXX", "g++"), "clang++")
-    possible = any(map(shutil.which, compilers)) and (not on_gpu or bool(find_spec("triton")))
-    if runtime.compile == "auto":
-        return possible and on_gpu and steps >= STEPS_THAT_REPAY_COMPILING
-    if runtime.compile and not possible:
-        raise UserError(
-            "runtime.compile needs a C++ compiler, and on a GPU also Triton. "
-            "Install what is missing, or set runtime.compile=false."
-        )
-    return runtime.compile
+def _compiles(network: Network, runtime: Runtime, steps: int, device: torch.device) -> bool:
+    wanted = runtime.compile
+    if wanted == "auto":
+        # Each synchronised norm breaks the graph, into more pieces than torch will compile.
+        whole = not any(isinstance(module, nn.SyncBatchNorm) for module in network.modules())
+        wanted = whole and device.type == "cuda" and steps >= STEPS_THAT_REPAY_COMPILING
+    if not wanted:
+        return False
+    try:
+        # Only a trial finds all that may be missing: compiler, Python's headers, Triton, driver.
+        torch.compile(lambda ones: ones + 1)(torch.ones(2, device=device))
+    except RuntimeError as error:
+        problem = f"torch.compile does not work here ({str(error).strip().splitlines()[0]})."
+        if runtime.compile != "auto":
+            raise UserError(
+                f"{problem} It needs a C++ compiler, Python's headers and, on a GPU, Triton. "
+                "Install what is missing, or set runtime.compile=false."
+            ) from None
+        say(f"{problem} Training goes on without it, more slowly.")
+        return False
+    return True
 
 
 class _Loss(nn.Module):

@@ -13,7 +13,7 @@ from .learner import Course
 from .objectives import Problem
 from .recipe import Recipe
 from .run_folder import RunFolder
-from .validation import PREFIX
+from .validation import PREFIX, score_text
 
 MOST_PICTURES = 10
 """Of each stage, evenly spaced and including its last epoch."""
@@ -55,11 +55,8 @@ class Journal:
 
     def _line(self, course: Course, row: dict[str, Any]) -> str:
         parts = [f"loss {row['loss']:.4g}"]
-        metric = self.recipe.validation.metric
-        if (score := row.get(PREFIX + metric)) is not None:
-            parts.append(f"validation {metric} {score:.5g}")
-        elif row.get(f"{PREFIX}samples"):
-            parts.append(f"validation {metric} is not finite")
+        if row.get(f"{PREFIX}samples"):
+            parts.append(score_text(row, self.recipe.validation.metric))
         if row["non_finite_steps"]:
             parts.append(f"{row['non_finite_steps']} non-finite steps skipped")
         return f"{course.title} epoch {row['epoch']}/{course.settings.epochs}: {', '.join(parts)}"

@@ -17,7 +17,7 @@ from .interruption import Interrupted, Listener
 from .journal import Journal
 from .learner import Course, Learner
 from .run_folder import RunFolder
-from .validation import Scores, is_better, validate
+from .validation import Scores, is_better, score_text, validate
 
 
 class Loop:
@@ -44,13 +44,16 @@ class Loop:
         history = self.position.history
         self.journal = Journal(folder, self.recipe, history) if self.world.first else None
 
-    def run(self) -> None:
+    def run(self, defend_initial: bool) -> None:
+        """With `defend_initial`, fine-tuning must beat the weights that the run starts from."""
         position = self.position
         for course in self.courses[position.stage :]:
             learner = Learner(course, self.gradients)
             if self.saved_state:
                 learner.restore(self.saved_state)
                 self.saved_state = None
+            if defend_initial and course.name == "finetune" and not position.has_trained:
+                self._score_initial(learner)
             total = course.settings.epochs * course.samples
             done = position.epoch * course.samples + position.samples
             with progress(course.title, total, done, quiet=not self.world.first) as advance:
@@ -66,6 +69,13 @@ class Loop:
         if self.journal:
             self.journal.close()
         self.checkpoints.finish()
+
+    def _score_initial(self, learner: Learner) -> None:
+        if learner.course.stream.pool.val:
+            scores = validate(learner, self.listener) or self._stop(learner)
+            row = {"stage": learner.course.name, "epoch": 0, **scores.figures}
+            self._keep_if_best(learner, row)
+            self.world.say(f"Initial weights: {score_text(row, self.recipe.validation.metric)}")
 
     def _train_epoch(self, learner: Learner, advance: Advance) -> None:
         position, course = self.position, learner.course
@@ -90,17 +100,20 @@ class Loop:
         row["data_wait"] = position.waited / position.seconds
         scores = self._validate(learner)
         row |= scores.figures
-        metric = self.recipe.validation.metric
-        if course.name == "finetune" and is_better(row, position.best, metric):
-            position.best = row
-            if self.world.first:
-                with learner.average.adopted():
-                    self._save_weights(self.folder.best, row)
+        if course.name == "finetune":
+            self._keep_if_best(learner, row)
         if self.journal:
             self.journal.record(course, row, scores.shown)
         position.history.append(row)
         position.enter(position.stage, position.epoch + 1)
         learner.tally.zero_()
+
+    def _keep_if_best(self, learner: Learner, row: dict[str, Any]) -> None:
+        if is_better(row, self.position.best, self.recipe.validation.metric):
+            self.position.best = row
+            if self.world.first:
+                with learner.average.adopted():
+                    self._save_weights(self.folder.best, row)
 
     def _validate(self, learner: Learner) -> Scores:
         course, done = learner.course, self.position.epoch + 1
@@ -122,6 +135,10 @@ class Loop:
                 best = None
             if best is None:
                 self._save_weights(self.folder.best, last)
+            elif best["epoch"]:
+                say(f"Keeping the weights of epoch {best['epoch']}, the best on validation.")
+            else:
+                say("No epoch beat the initial weights on validation, so they are kept.")
             self.checkpoints.finish()
             self.folder.finish(best or last)
 

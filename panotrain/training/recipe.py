@@ -12,6 +12,7 @@ from panosynth.errors import UserError, unknown_name
 
 FOLDER = Path(__file__).parents[1] / "recipes"
 BASE = "m3pt"
+FOR_TRAINED_WEIGHTS = "adapt"
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 Chance = Annotated[float, Field(ge=0, le=1)]
 
@@ -94,6 +95,8 @@ class Validation(Settings):
     every: PositiveInt
     limit: PositiveInt | None
     metric: str
+    shares_scenes: bool = False
+    """Keep training on a scene that the same cache validates on, as some published lists do."""
 
     @field_validator("metric")
     @classmethod

@@ -80,6 +80,9 @@ class Stream:
         return self._pose(self._collate(rows * samples))
 
     def _collate(self, rows: list[Example]) -> Batch:
+        if self.device.type == "cuda":
+            # A new thread starts on GPU 0, where pinning could open a context for every rank.
+            torch.cuda.set_device(self.device)
         rgb, sparse, rays, truth, wraps = zip(*rows, strict=True)
         if all(each is rays[0] for each in rays):
             rays = rays[:1]

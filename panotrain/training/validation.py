@@ -46,6 +46,11 @@ def validate(learner: Learner, listener: Listener) -> Scores | None:
     return Scores(figures, shown)
 
 
+def score_text(row: dict, metric: str) -> str:
+    score = row[PREFIX + metric]
+    return f"validation {metric} {'is not finite' if score is None else format(score, '.5g')}"
+
+
 def is_better(row: dict, best: dict | None, metric: str) -> bool:
     score = row.get(PREFIX + metric)
     if score is None or best is None:

@@ -64,11 +64,20 @@ def test_no_fine_tuning_cache_trains_or_validates_on_anothers_test_scenes(tmp_pa
     assert (seen(toy.trained), seen(toy.validated)) == ({1, 11}, {4})
 
 
-def test_validation_frames_drawn_from_the_training_scenes_do_not_empty_training(tmp_path):
-    cache = toy_cache(tmp_path / "listed", 4, 2, 1, scenes=["a", "a", "b", "t", "a", "b", "t"])
-    corpus = Corpus([cache], [], load_recipe())
+def test_validation_scenes_stay_in_training_only_on_request_and_test_scenes_never(tmp_path):
+    most = toy_cache(tmp_path / "most", 4, 1, 0, scenes=["a", "a", "a", "b", "a"])
+    assert Corpus([most], [], load_recipe()).trained_scenes() == {"b"}
+    listed = toy_cache(tmp_path / "listed", 4, 3, 1, scenes=[*"aabt", *"abt", "t"])
+    sharing = load_recipe(overrides={"validation.shares_scenes": True})
+    corpus = Corpus([listed], [], sharing)
     assert corpus.trained_scenes() == {"a", "b"}
     assert "flatter" in corpus.notes[0]
+
+
+def test_validation_frames_drawn_from_all_over_the_training_scenes_are_refused(tmp_path):
+    listed = toy_cache(tmp_path / "listed", 11, 2, 0, scenes=[*"aaaaabbbbbc", *"ab"])
+    with pytest.raises(UserError, match=r"10 of the 11 .*validation\.shares_scenes=true"):
+        Corpus([listed], [], load_recipe())
 
 
 def test_caches_with_nothing_to_train_on_are_refused(tmp_path, run):

@@ -66,9 +66,22 @@ def test_init_takes_the_network_and_the_weights(fitted, tmp_path, run):
         torch.testing.assert_close(new, old, atol=1e-6, rtol=0)
     assert len(after.provenance["scenes"]) == 7 + 2
 
-    assert "init: was" in panotrain("fit", larger, "-o", run, *epochs(0, 1), fails=True).stderr
+    afresh = ["--recipe", "adapt", *epochs(0, 1)]
+    assert "init: was" in panotrain("fit", larger, "-o", run, *afresh, fails=True).stderr
     clash = ["-o", tmp_path / "clash", "--init", fitted, "--model", "enet"]
     assert "not enet" in panotrain("fit", larger, *clash, fails=True).stderr
+
+
+@pytest.mark.parametrize(
+    ("start", "recipe"), [("model.safetensors", "adapt"), ("pretrained.safetensors", "m3pt")]
+)
+def test_init_without_a_recipe_only_fine_tunes(fitted, frames, run, start, recipe):
+    arguments = ["fit", frames.path, "-o", run, "--init", fitted / start]
+    with listening():
+        signal.raise_signal(signal.SIGUSR1)
+        panotrain(*arguments, *NO_BOARD, fails=True)
+    chosen = load_recipe(run / "recipe.yaml")
+    assert (chosen.pretrain.epochs, chosen.finetune) == (0, load_recipe(recipe).finetune)
 
 
 @pytest.mark.parametrize(

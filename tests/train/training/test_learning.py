@@ -19,7 +19,15 @@ from panotrain.training.recipe import load_recipe
 from panotrain.training.schedules import learning_rate
 from panotrain.weights import read_weights
 from tests.caches import cache_of
-from tests.train.training.toys import Toy, fit_toy, flat, history, numbered_frames, toy_cache
+from tests.train.training.toys import (
+    Toy,
+    fit_toy,
+    flat,
+    history,
+    numbered_frames,
+    same_weights,
+    toy_cache,
+)
 
 FINETUNE = {"pretrain.epochs": 0}
 
@@ -170,6 +178,27 @@ def test_weights_are_chosen_on_validation_and_test_data_is_never_seen(cache, run
     assert json.loads((run / "run.json").read_text())["result"]["epoch"] == 3
     assert {number for number, _ in flat(toy.trained)} == set(range(1, 12))
     assert {number for number, _ in flat(toy.validated)} == {12, 13, 14}
+
+
+@pytest.mark.parametrize(("rate", "kept"), [(10, True), (1e-3, False)])
+def test_a_finished_model_is_kept_unless_fine_tuning_beats_it(cache, run, tmp_path, rate, kept):
+    first, poor = tmp_path / "first", Toy(plain=True)
+    poor.head.bias.data += 2
+    fit_toy(cache, first, poor, FINETUNE | {"finetune.epochs": 1})
+    changes = FINETUNE | {"finetune.learning_rate": rate}
+    fit_toy(cache, run, Toy(plain=True), changes, init=first)
+    assert same_weights(run, first) == kept
+    assert (json.loads((run / "run.json").read_text())["result"]["epoch"] == 0) == kept
+    assert [row["epoch"] for row in history(run)] == [1, 2]
+
+
+def test_a_compiler_that_does_not_work_is_explained_before_training(cache, run, monkeypatch):
+    def broken(_):
+        raise RuntimeError("Python.h: No such file\nmuch more")
+
+    monkeypatch.setattr(torch, "compile", lambda *_, **__: broken)
+    with pytest.raises(UserError, match=r"\(Python.h: No such file\).*runtime.compile=false"):
+        fit_toy(cache, run, changes={"runtime.compile": True})
 
 
 def test_validation_can_be_rarer_and_smaller(cache, run):

@@ -2,13 +2,17 @@
 
 import json
 import os
+import shutil
 import signal
+from pathlib import Path
 
 import pytest
+import torch
 from safetensors.torch import save_file
 
 from panosynth.errors import UserError
 from panotrain.training.interruption import EXIT_STATUS, Interrupted, listening
+from panotrain.weights import read_weights
 from tests.train.training.toys import (
     Toy,
     fit_toy,
@@ -175,6 +179,18 @@ def test_a_log_in_the_folder_stays_and_leftovers_of_a_kill_go(cache, run):
     fit_toy(cache, run)
     assert (run / "fit.log").read_text() == "text"
     assert not list(run.glob(".partial*"))
+
+
+def test_a_run_stopped_in_format_version_1_still_resumes(tmp_path):
+    """The archive was written by the first release, and must never be made again."""
+    shutil.unpack_archive(Path(__file__).with_name("version_1.zip"), tmp_path)
+    run, unbroken = tmp_path / "stopped", tmp_path / "unbroken"
+    toy = fit_toy(tmp_path / "cache", run, Toy(plain=True), {"finetune.average": 0.9})
+    assert len(toy.trained) == 1
+    ours, expected = read_weights(run).state, read_weights(unbroken).state
+    torch.testing.assert_close(ours, expected, atol=1e-5, rtol=0)
+    losses, expected = ([row["loss"] for row in history(each)] for each in (run, unbroken))
+    assert losses == pytest.approx(expected, rel=1e-4)
 
 
 def test_damaged_and_newer_checkpoints_are_refused(cache, stopped):
