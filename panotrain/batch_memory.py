@@ -108,7 +108,7 @@ def _send(batch: BlockBatch) -> tuple:
 
 def _receive(block: Tensor, layout: Layout, others: dict[str, Any]) -> dict[str, Any]:
     lease = block.numpy()
-    weakref.finalize(lease, _give_back, block, _forks).atexit = False  # type: ignore[misc]
+    weakref.finalize(lease, _give_back, block, _forks).atexit = False
     return others | _carve(lease, layout)
 
 
