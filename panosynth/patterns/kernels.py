@@ -16,7 +16,7 @@ _GOLDEN = uint64(0x9E3779B97F4A7C15)
 
 
 @kernel
-def _is_depth(bits: uint32) -> bool:
+def _is_depth(bits: uint32) -> np.bool_:
     """Whether a float32 is positive and finite, in one comparison."""
     return uint32(bits - uint32(1)) < uint32(0x7F7FFFFF)
 

@@ -62,6 +62,7 @@ def footprints(width: int, height: int, face: int, footprint: str) -> Footprints
     from .kernels import SHORTEST_FOOTPRINT, hash_footprints
 
     sources, owners = projection(width, height, face, footprint)
+    numbers: np.ndarray
     if owners is None:
         numbers, shapes = np.zeros(len(sources), np.uint64), [np.zeros(1, np.uint32)]
     else:
