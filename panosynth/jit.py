@@ -6,15 +6,16 @@ from typing import Any, TypeVar
 
 import numba
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable)
+intrinsic: Any = extending.intrinsic  # Its stubs describe the builder, not the call in a kernel.
 
 
 def kernel(function: Function) -> Function:
     """Compile a serial kernel: numba's thread pools do not survive a fork."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
     # A read-only install with no writable home has nowhere to cache, and compiles on every run.
     with suppress(RuntimeError):
         compiled.enable_caching()
