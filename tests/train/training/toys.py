@@ -30,6 +30,9 @@ QUICK = {
 }
 TIMINGS = ("samples_per_second", "data_wait")
 
+# On import, since any earlier test may start the server, and each rank would then import torch.
+multiprocessing.set_forkserver_preload([__name__, "panotrain.training.fitting", "torch._dynamo"])
+
 
 def numbered_frames(count, first=1, **options):
     """The red channel of each holds its number."""
@@ -107,7 +110,6 @@ def in_processes(cache, run, changes, ranks=1, plain=False, signal_at=None):
     With `signal_at=(signal, call)`, the last rank signals itself in that training call.
     """
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__, "panotrain.training.fitting", "torch._dynamo"])
     place = {"WORLD_SIZE": ranks, "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": free_port()}
     notes = [run.with_name(f"{run.name}-rank-{rank}.json") for rank in range(ranks)]
     processes = []
