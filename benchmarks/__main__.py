@@ -1,6 +1,8 @@
 """`python -m benchmarks [SUITE]...` prints a Markdown table for each `bench_SUITE.py`."""
 
 import pkgutil
+import subprocess
+import sys
 import tempfile
 from importlib import import_module
 from pathlib import Path
@@ -34,19 +36,28 @@ def verdict(row: Row) -> str:
     return f"{ratio:.2f}× as fast | at least {row.faster_by:g}×{missed}"
 
 
+def report(name: str) -> None:
+    suite = import_module(f"benchmarks.bench_{name}")
+    print(f"## {name.capitalize()}\n\n{suite.__doc__.strip()}\n")
+    print("| What | Ours | Against | Theirs | Ratio | Target |\n|---|--:|---|--:|---|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+        for row in suite.run(Path(scratch)):
+            ours, theirs = amount(row.ours, row.unit), amount(row.theirs, row.unit)
+            print(
+                f"| {row.what} | {ours} | {row.against} | {theirs} | {verdict(row)} |", flush=True
+            )
+    print()
+
+
 @click.command()
 @click.argument("suites", nargs=-1, type=click.Choice(SUITES))
 def main(suites: tuple[str, ...]) -> None:
+    if len(suites) == 1:
+        report(suites[0])
+        return
+    # A process each, since suites change thread counts and the allocator's settings.
     for name in suites or SUITES:
-        suite = import_module(f"benchmarks.bench_{name}")
-        print(f"## {name.capitalize()}\n\n{suite.__doc__}\n")
-        print("| What | Ours | Against | Theirs | Ratio | Target |\n|---|--:|---|--:|---|---|")
-        with tempfile.TemporaryDirectory() as scratch:
-            for row in suite.run(Path(scratch)):
-                ours, theirs = amount(row.ours, row.unit), amount(row.theirs, row.unit)
-                cells = (row.what, ours, row.against, theirs, verdict(row))
-                print(f"| {' | '.join(cells)} |", flush=True)
-        print()
+        subprocess.run([sys.executable, "-m", "benchmarks", name], check=True)
 
 
 if __name__ == "__main__":
