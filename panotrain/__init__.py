@@ -14,9 +14,16 @@ if find_spec("torch") is None:
 if TYPE_CHECKING:
     from .completion import load
     from .dataset import CacheDataset
+    from .evaluation import evaluate
     from .training import fit
 
-__all__ = ["CacheDataset", "fit", "load"]
+__all__ = ["CacheDataset", "evaluate", "fit", "load"]
 __getattr__ = lazy_attributes(
-    __name__, {"CacheDataset": ".dataset", "fit": ".training", "load": ".completion"}
+    __name__,
+    {
+        "CacheDataset": ".dataset",
+        "evaluate": ".evaluation",
+        "fit": ".training",
+        "load": ".completion",
+    },
 )

@@ -15,7 +15,8 @@ from panosynth.progress import progress
 from panosynth.read_ahead import read_ahead
 
 from .completion import Completer, load
-from .distributed import World
+from .devices import choose_device
+from .distributed import World, join
 from .metrics import METRICS, per_image
 
 ALL_SPLITS = "all"
@@ -190,3 +191,9 @@ def solid_angles(camera: Camera) -> np.ndarray:
     if camera.panoramic:
         return np.cos(camera.latitudes(), dtype=np.float32)[:, None]
     return np.linalg.norm(camera.rays(), axis=2) ** -3
+
+
+def evaluate(model: Completer | str | Path, cache: str | Path, **protocol: Any) -> dict[str, Any]:
+    """What `panotrain evaluate --json` prints. The keywords are `Protocol`'s fields."""
+    completer = model if isinstance(model, Completer) else load(model)
+    return Scorer(completer, cache, Protocol(**protocol)).run(join(choose_device())).summary()

@@ -142,7 +142,9 @@ class _Crop:
         side = len(self.depth)
         top, left = self.rng.integers(np.array(self.frame.shape[:2]) - side + 1)
         patch = self.frame[top : top + side, left : left + side]
-        return np.ascontiguousarray(np.rot90(patch, 2 * self.rng.integers(2))) * np.float32(1 / 255)
+        return np.ascontiguousarray(np.rot90(patch, 2 * int(self.rng.integers(2)))) * np.float32(
+            1 / 255
+        )
 
     def _paint(self, region: np.ndarray) -> None:
         paint = self._borrowed_colour() * self.rng.uniform(0.4, 1.4)

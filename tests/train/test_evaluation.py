@@ -11,7 +11,7 @@ import pytest
 
 from panosynth import Camera, open_cache, sparsify
 from panosynth.source import Frame
-from panotrain import load
+from panotrain import evaluate, load
 from panotrain.evaluation import solid_angles
 from panotrain.metrics import METRICS
 from tests.caches import cache_of, random_frames
@@ -188,3 +188,9 @@ def test_two_ranks_count_each_sample_once(cache, weights, split):
     together, alone = json.loads(first), scores(*arguments)
     assert together["samples"] == alone["samples"]
     assert errors(together) == pytest.approx(errors(alone), rel=1e-4)
+
+
+def test_python_gives_what_the_command_prints(cache):
+    printed = scores("nearest", cache.path, "--split", "val", "--unseen-only")
+    returned = evaluate("nearest", cache.path, split="val", pixels="unseen")
+    assert json.loads(json.dumps(returned)) == printed

@@ -115,4 +115,6 @@ def test_sampling_wraps_or_stops_at_the_edge():
     image = torch.tensor([[[[1.0, 2, 4], [10, 20, 40]]]])
     columns, rows = torch.tensor([[[-0.5, 2.5, 4, 1, 0.5]]]), torch.tensor([[[0, 0, 0, 7, 0.5]]])
     assert sample(image, columns, rows).flatten().tolist() == pytest.approx([1, 4, 4, 20, 8.25])
-    assert sample(image, columns, rows, True).flatten().tolist() == pytest.approx([2.5, 2.5, 2, 20, 8.25])
+    assert sample(image, columns, rows, True).flatten().tolist() == pytest.approx(
+        [2.5, 2.5, 2, 20, 8.25]
+    )

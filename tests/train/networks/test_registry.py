@@ -62,14 +62,18 @@ def test_unknown_name():
 
 def test_a_camera_that_cannot_be_served_is_refused_before_training(tmp_path):
     cache = cache_of(tmp_path / "cache", random_frames(2, camera=PINHOLE)).path
-    result = commands.panotrain("fit", cache, "-o", tmp_path / "run", "--model", "unifuse", fails=True)
+    result = commands.panotrain(
+        "fit", cache, "-o", tmp_path / "run", "--model", "unifuse", fails=True
+    )
     assert "pinhole" in result.stderr and not (tmp_path / "run").exists()
 
 
 def test_own_module_trains_through_both_stages_and_loads_again(tmp_path):
     cache, module = cache_of(tmp_path / "cache", random_frames(3)), Plain()
     before = module.layer.weight.clone()
-    weights = panotrain.fit(cache.path, tmp_path / "run", overrides=toy_recipe(1, 1), network=module)
+    weights = panotrain.fit(
+        cache.path, tmp_path / "run", overrides=toy_recipe(1, 1), network=module
+    )
     assert not torch.equal(module.layer.weight, before)
     fresh = Plain()
     panotrain.load(weights, "cpu", module=fresh)
