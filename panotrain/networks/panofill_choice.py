@@ -7,11 +7,11 @@ from torch.nn import functional as F
 from .panofill_fill import Fill
 from .seam import wrap_columns
 
-CLUES = 30
+CLUES = 32
 """The channels that `clues` returns."""
 _GUESSES = [4, 1, 2]
 """The neighbours' surfaces, the first fill, and the distant fills."""
-ANSWERS = {"votes": sum(_GUESSES), "bends": 4, "walls": 2, "residual": 1, "pulls": 4}
+ANSWERS = {"votes": sum(_GUESSES), "continuations": 4, "walls": 2, "residual": 1, "pulls": 4}
 """The channels that `choose` reads, in order."""
 _SPREAD_STEPS = (3, 1)
 """How far, in pixels, each propagation step reaches."""
@@ -35,6 +35,7 @@ def clues(rgb: Tensor, sparse: Tensor, rays: Tensor, first: Fill) -> Tensor:
             *map(_contrast, [*edges, unlike]),
             _magnified(first.levels),
             _magnified(first.slopes),
+            _magnified(_bends(first)),
             first.distant * 2,
             (first.weights - 0.25).mul_(2),
             first.gaps.log1p().mul_(0.5).sub_(1),
@@ -45,9 +46,9 @@ def clues(rgb: Tensor, sparse: Tensor, rays: Tensor, first: Fill) -> Tensor:
 
 def choose(answers: Tensor, first: Fill) -> Tensor:
     """Blend the guesses, correct the blend, and let pixels pull on each other."""
-    votes, bends, walls, residual, pulls = answers.split(list(ANSWERS.values()), dim=1)
+    votes, continuations, walls, residual, pulls = answers.split(list(ANSWERS.values()), dim=1)
     of_neighbours, _, of_distant = _shares(votes, walls, first).split(_GUESSES, dim=1)
-    surfaces = torch.addcmul(first.levels, bends.sigmoid(), first.slopes, value=1.25)
+    surfaces = torch.addcmul(first.levels, continuations.sigmoid(), first.slopes, value=1.25)
     change = (of_neighbours * surfaces).sum(1, keepdim=True)
     change += (of_distant * first.distant).sum(1, keepdim=True)
     # Millimetres near zero, and up to a factor of 1.7.
@@ -86,6 +87,12 @@ def _beside(image: Tensor, step: int, wraps: bool) -> tuple[Tensor, Tensor, Tens
     tall = F.pad(image, (0, 0, step, step), "replicate")
     both = 2 * step
     return wide[..., :-both], tall[..., :-both, :], wide[..., both:], tall[..., both:, :]
+
+
+def _bends(first: Fill) -> Tensor:
+    """The fill's curvature across and down: all that shows of noise and edges in dense input."""
+    left, above, right, below = _beside(first.depth, 1, first.wraps)
+    return torch.cat([left + right, above + below], dim=1).div_(2 * first.depth).log_()
 
 
 def _contrast(differences: Tensor) -> Tensor:

@@ -13,9 +13,11 @@ Complete = Callable[[Tensor, Tensor, CameraBatch], Tensor]
 
 NATIVE_PIXELS = 640 * 320
 """Larger frames have holes wider than the network sees, so they are first completed smaller."""
-TILE = 640
-HALO = 48
-"""The context around each tile. Seeding leaves no gap between measurements as wide as this."""
+WHOLE_PIXELS = 1024 * 512
+"""Larger frames are cut into tiles."""
+TILE = 512
+HALO = 32
+"""The context around each tile. After seeding, every pixel has a point nearer than this."""
 _SEED_SPACING = 4
 _SEED_CLEARANCE = 3
 """Seeds keep this many spacings away from measurements."""
@@ -32,7 +34,7 @@ def complete_any_size(
     if height * width > NATIVE_PIXELS:
         coarse = complete_any_size(complete, *_halved(rgb, sparse, camera), stride)
         sparse = _seeded(sparse, coarse, camera.wraps)
-    if height * width <= (TILE + 2 * HALO) ** 2 and not (camera.wraps and width % stride):
+    if height * width <= WHOLE_PIXELS and not (camera.wraps and width % stride):
         return complete(rgb, sparse, camera)
     bands = []
     for rows in _spans(height):

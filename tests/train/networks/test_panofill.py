@@ -144,6 +144,7 @@ def test_denoising_brings_measurements_nearer_the_truth(model):
 def test_tiles_agree_with_the_whole_frame(model, camera, monkeypatch):
     rgb, sparse, truth = scan(camera)
     whole = model.complete(rgb, sparse, camera)
+    monkeypatch.setattr(panofill_tiles, "WHOLE_PIXELS", 0)
     monkeypatch.setattr(panofill_tiles, "TILE", 128)
     tiled = model.complete(rgb, sparse, camera)
     assert not np.array_equal(tiled, whole)
