@@ -68,7 +68,7 @@ def bare_step(path: Path, recipe: Recipe, device: torch.device) -> float:
         optimiser.step()
         optimiser.zero_grad()
 
-    return timed(step, device, warm_ups=3, repeats=11) / recipe.batch_size
+    return timed(step, device, repeats=11) / recipe.batch_size
 
 
 def against_bare_step(cache: Path, run: Path, recipe: Recipe) -> Iterator[Row]:

@@ -29,6 +29,9 @@ def fixed_chain(
     bits = depth.ravel().view(uint32)
     kept = sparse.ravel().view(uint32)
     for index, target in enumerate(targets):
+        ahead = targets[uint64(min(index + 96, len(targets) - 1))]
+        prefetch(bits, ahead)
+        prefetch(kept, ahead)
         value = bits[target]
         kept[target] = value * uint32(_is_depth(value) & _is_depth(bits[sources[uint64(index)]]))
 
