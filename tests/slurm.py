@@ -41,6 +41,13 @@ class Slurm:
         """The id of the job that `sbatch` starts."""
         return self.run("sbatch", "--parsable", *arguments, **variables)
 
+    def restart_when_requeued(self, job):
+        """Cut short SLURM's two-minute hold, but not so far that the two starts overlap."""
+        state = ["squeue", "--noheader", "--jobs", job, "-o", "%T"]
+        wait_until(lambda: self.run(*state) in ("PENDING", ""))
+        time.sleep(3)
+        self.run("scontrol", "update", f"JobId={job}", "StartTime=now")
+
     def wait(self, job):
         wait_until(lambda: not self.run("squeue", "--noheader", "--jobs", job))
 

@@ -156,10 +156,8 @@ def test_a_two_task_slurm_job_is_signalled_requeued_and_finishes(slurm, frames, 
 
     wait_until((run / "checkpoint.safetensors").exists)
     slurm.run("scancel", "--signal=USR2", job)
-    wait_until(lambda: slurm.run("squeue", "-h", "-j", job, "-o", "%T") in ("PENDING", ""))
+    slurm.restart_when_requeued(job)
     assert "Stopped and saved" in log.read_text()
-    # SLURM holds a requeued job back for two minutes.
-    slurm.run("scontrol", "update", f"JobId={job}", "StartTime=now")
     slurm.wait(job)
     assert "Resuming" in log.read_text() and "with 2 ranks" in log.read_text()
     assert {"Restarts=1", "JobState=COMPLETED"} <= set(
