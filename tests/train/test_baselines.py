@@ -4,7 +4,7 @@ from scipy.spatial import ConvexHull, KDTree
 
 from panosynth.seeding import generator
 from panotrain.baselines import BASELINES, linear, nearest
-from panotrain.baselines_delaunay import triangulate
+from panotrain.baselines.delaunay import triangulate
 
 HEIGHT, WIDTH = 24, 48
 

@@ -14,7 +14,8 @@ from panosynth.errors import UserError
 from panosynth.images import read_colour, read_depth
 from panosynth.rooms import render
 from panotrain.camera_batch import camera_batch
-from panotrain.networks import NetworkSpec, build_network, panofill_tiles
+from panotrain.networks import NetworkSpec, build_network
+from panotrain.networks.panofill import tiles
 from panotrain.training.recipe import load_recipe
 from panotrain.weights import read_weights
 from tests import commands
@@ -144,8 +145,8 @@ def test_denoising_brings_measurements_nearer_the_truth(model):
 def test_tiles_agree_with_the_whole_frame(model, camera, monkeypatch):
     rgb, sparse, truth = scan(camera)
     whole = model.complete(rgb, sparse, camera)
-    monkeypatch.setattr(panofill_tiles, "WHOLE_PIXELS", 0)
-    monkeypatch.setattr(panofill_tiles, "TILE", 128)
+    monkeypatch.setattr(tiles, "WHOLE_PIXELS", 0)
+    monkeypatch.setattr(tiles, "TILE", 128)
     tiled = model.complete(rgb, sparse, camera)
     assert not np.array_equal(tiled, whole)
     assert errors(tiled, truth) == pytest.approx(errors(whole, truth), rel=0.1)
@@ -161,7 +162,7 @@ def test_a_huge_frame_with_one_point_reaches_the_network_in_seeded_tiles():
     sparse = torch.zeros(1, 1, 1500, 3000)
     sparse[..., 701, 2999] = 3
     rgb = sparse.expand(-1, 3, -1, -1)
-    dense = panofill_tiles.complete_any_size(complete, rgb, sparse, camera_batch([camera]), 16)
+    dense = tiles.complete_any_size(complete, rgb, sparse, camera_batch([camera]), 16)
     assert dense.shape == sparse.shape and (dense == 3).all()
     assert max(height * width for height, width in shapes) < 600_000
 

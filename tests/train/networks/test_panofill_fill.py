@@ -8,8 +8,8 @@ import torch
 
 from panosynth.cameras import Camera
 from panotrain.camera_batch import camera_batch
-from panotrain.networks.panofill_fill import fill
-from panotrain.networks.panofill_neighbours import REACH, Places, find_neighbours
+from panotrain.networks.panofill.fill import fill
+from panotrain.networks.panofill.neighbours import REACH, Places, find_neighbours
 
 QUADRANTS = [(-1, -1), (-1, 1), (1, -1), (1, 1)]
 PINHOLE = Camera.pinhole(96, 64, 80, 80, 47.5, 31.5)

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from .panofill_neighbours import Places, find_neighbours
-from .seam import wrap_columns
+from ..seam import wrap_columns
+from .neighbours import Places, find_neighbours
 
 _CELL = 8
 """The side in pixels of the cells from which the distant fills are made."""

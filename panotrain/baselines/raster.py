@@ -6,7 +6,7 @@ import numpy as np
 
 from panosynth.jit import kernel
 
-from .baselines_delaunay import turn
+from .delaunay import turn
 
 
 def hole_borders(sparse: np.ndarray) -> np.ndarray:

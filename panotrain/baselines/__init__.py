@@ -13,7 +13,7 @@ Baseline = Callable[[np.ndarray, bool], np.ndarray]
 
 def nearest(sparse: np.ndarray, wraps: bool) -> np.ndarray:
     """Each pixel takes the value of the closest measurement."""
-    from .baselines_raster import fill_from_nearest
+    from .raster import fill_from_nearest
 
     dense = sparse.copy()
     fill_from_nearest(sparse, dense, sparse.shape[1] // 2 if wraps else 0)
@@ -22,8 +22,8 @@ def nearest(sparse: np.ndarray, wraps: bool) -> np.ndarray:
 
 def linear(sparse: np.ndarray, wraps: bool) -> np.ndarray:
     """Linear over the measurements' Delaunay triangles, and `nearest` outside them."""
-    from .baselines_delaunay import triangulate
-    from .baselines_raster import fill_from_nearest, hole_borders, paint_triangles
+    from .delaunay import triangulate
+    from .raster import fill_from_nearest, hole_borders, paint_triangles
 
     height, width = sparse.shape
     rows, columns = np.nonzero(hole_borders(sparse))

@@ -1,4 +1,4 @@
-"""PanoFill: interpolate first, then let a small U-Net choose among the nearby surfaces."""
+"""PanoFill's weights: a U-Net between the fill and the choice among its guesses."""
 
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -10,13 +10,13 @@ from torch.nn import functional as F
 
 from panosynth.errors import UserError
 
-from ..camera_batch import CameraBatch
-from .base import Network, NetworkSpec
-from .blocks import Conv, round_up
-from .panofill_choice import ANSWERS, CLUES, choose, clues
-from .panofill_fill import Fill, fill
-from .panofill_tiles import complete_any_size
-from .precision import full_precision
+from ...camera_batch import CameraBatch
+from ..base import Network, NetworkSpec
+from ..blocks import Conv, round_up
+from ..precision import full_precision
+from .choice import ANSWERS, CLUES, choose, clues
+from .fill import Fill, fill
+from .tiles import complete_any_size
 
 
 class Shape(NamedTuple):

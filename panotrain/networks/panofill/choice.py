@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from .panofill_fill import Fill
-from .seam import wrap_columns
+from ..seam import wrap_columns
+from .fill import Fill
 
 CLUES = 32
 """The channels that `clues` returns."""

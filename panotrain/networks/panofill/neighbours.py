@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from .seam import wrap_columns
+from ..seam import wrap_columns
 
 _STEPS = (32, 16, 8, 4, 2, 1)
 REACH = sum(_STEPS)

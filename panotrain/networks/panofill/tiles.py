@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..camera_batch import CameraBatch
-from .seam import surround
+from ...camera_batch import CameraBatch
+from ..seam import surround
 
 Complete = Callable[[Tensor, Tensor, CameraBatch], Tensor]
 
