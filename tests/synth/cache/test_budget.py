@@ -4,9 +4,8 @@ import os
 
 import pytest
 
-from panosynth import generate_budget
 from panosynth.cache.planning import default_shard_size
-from panosynth.generate_budget import Budget, available_cores, available_memory
+from panosynth.generate.budget import Budget, available_cores, available_memory
 
 USUAL, HUGE = (512, 256), (8192, 4096)
 
@@ -14,8 +13,8 @@ USUAL, HUGE = (512, 256), (8192, 4096)
 @pytest.fixture
 def node(monkeypatch):
     """64 cores and 32 GiB."""
-    monkeypatch.setattr(generate_budget, "available_cores", lambda: 64)
-    monkeypatch.setattr(generate_budget, "available_memory", lambda: 32 * 2**30)
+    monkeypatch.setattr("panosynth.generate.budget.available_cores", lambda: 64)
+    monkeypatch.setattr("panosynth.generate.budget.available_memory", lambda: 32 * 2**30)
 
 
 @pytest.mark.parametrize("count", [256, 500, 700, 1000, 9406, 100_000])
@@ -44,8 +43,8 @@ def test_huge_frames_get_only_the_workers_that_fit_unless_told(node):
     ],
 )
 def test_the_memory_limit_of_a_job_or_container_counts(tmp_path, monkeypatch, line, file):
-    monkeypatch.setattr(generate_budget, "CGROUPS", tmp_path)
-    monkeypatch.setattr(generate_budget, "OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr("panosynth.generate.budget.CGROUPS", tmp_path)
+    monkeypatch.setattr("panosynth.generate.budget.OWN_CGROUPS", tmp_path / "own")
     machine = available_memory()
     (tmp_path / "own").write_text(f"3:cpuset:/\n{line}\n")
     (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)

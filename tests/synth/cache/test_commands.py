@@ -190,7 +190,7 @@ def test_the_command_survives_signals_at_random_moments(cache, clean_rooms, form
 
 @pytest.mark.slow
 def test_spawned_workers_give_the_same_contents(cache, clean_rooms, monkeypatch):
-    monkeypatch.setattr("panosynth.generate_workers.START_METHOD", "spawn")
+    monkeypatch.setattr("panosynth.generate.workers.START_METHOD", "spawn")
     panosynth("generate", *rooms(cache, "--workers", "2"))
     assert contents(cache) == clean_rooms
 

@@ -10,17 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from .cache.allocation import reuse_freed_memory
-from .cache.documents import Receipt, Skipped
-from .cache.origins import Origin, origin_of
-from .cache.shard_writer import Encoded, ShardWriter
-from .cache.shards import Shards
-from .cameras import Camera, Intrinsics
-from .errors import UserError
-from .measures import measure
-from .patterns import Pattern, Sampled
-from .read_ahead import read_ahead
-from .source import MEASURED, Frame, Loader, Record
+from ..cache.allocation import reuse_freed_memory
+from ..cache.documents import Receipt, Skipped
+from ..cache.origins import Origin, origin_of
+from ..cache.shard_writer import Encoded, ShardWriter
+from ..cache.shards import Shards
+from ..cameras import Camera, Intrinsics
+from ..errors import UserError
+from ..measures import measure
+from ..patterns import Pattern, Sampled
+from ..read_ahead import read_ahead
+from ..source import MEASURED, Frame, Loader, Record
 
 REPORT_SECONDS = 0.2
 """Each report of progress wakes the parent, which takes a core from a worker."""

@@ -10,21 +10,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .cache.checksums import Damage, check_size
-from .cache.completing import clear_if_empty, manifest_of, mark_complete
-from .cache.documents import Manifest, Plan, Skipped
-from .cache.drafts import discard, draft_of, drafts_in
-from .cache.formats import FORMATS
-from .cache.layout import SHARDS
-from .cache.planning import claim
-from .cache.shards import Shards
-from .errors import UserError, unknown_name
-from .generate_budget import Budget
-from .generate_shard import Outcome, Patterns, ShardMaker, Task, rehearse
-from .generate_workers import in_processes
-from .patterns import Pattern, parse_pattern
-from .progress import progress
-from .source import MEASURED, Record, Source
+from ..cache.checksums import Damage, check_size
+from ..cache.completing import clear_if_empty, manifest_of, mark_complete
+from ..cache.documents import Manifest, Plan, Skipped
+from ..cache.drafts import discard, draft_of, drafts_in
+from ..cache.formats import FORMATS
+from ..cache.layout import SHARDS
+from ..cache.planning import claim
+from ..cache.shards import Shards
+from ..errors import UserError, unknown_name
+from ..patterns import Pattern, parse_pattern
+from ..progress import progress
+from ..source import MEASURED, Record, Source
+from .budget import Budget
+from .shard import Outcome, Patterns, ShardMaker, Task, rehearse
+from .workers import in_processes
 
 OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import cv2
 
-from .errors import UserError
+from ..errors import UserError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
