@@ -1,19 +1,18 @@
 """Which device to compute on, in what precision, and how much memory it offers."""
 
 import ctypes
-import os
 import re
-from contextlib import suppress
-from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 import torch
 from torch import nn
 
-from panosynth.errors import UserError
+from panosynth.errors import UserError, unknown_name
+from panosynth.machine import available_memory
 
 from .distributed import launch
 from .networks.custom import CustomNetwork
+from .precisions import Precision
 
 Module = TypeVar("Module", bound=nn.Module)
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_MMAP_MAX = -1, -3, -4
@@ -45,7 +44,8 @@ def has_bf16(device: torch.device) -> bool:
 
 
 def uses_bf16(device: torch.device, precision: str) -> bool:
-    """`precision` is `auto`, `bf16` or `float32`."""
+    if precision not in get_args(Precision):
+        raise unknown_name("precision", precision, get_args(Precision))
     return has_bf16(device) if precision == "auto" else precision == "bf16"
 
 
@@ -94,17 +94,4 @@ def usable_memory(device: torch.device, ranks_on_node: int = 1) -> int:
     if device.type == "cuda":
         return int(0.9 * (torch.cuda.mem_get_info(device)[0] + torch.cuda.memory_reserved(device)))
     # A share of the total, because what is free now would differ when a run resumes.
-    return min(_memory_limits()) // 2 // ranks_on_node
-
-
-def _memory_limits() -> list[int]:
-    """The machine's memory, and each cap that a container or job scheduler puts on it."""
-    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
-    with suppress(OSError):
-        for line in Path("/proc/self/cgroup").read_text().splitlines():
-            group = Path(line.split(":", 2)[2].lstrip("/"))
-            for level in (group, *group.parents):
-                for file in (f"{level}/memory.max", f"memory/{level}/memory.limit_in_bytes"):
-                    with suppress(OSError, ValueError):
-                        limits.append(int(Path("/sys/fs/cgroup", file).read_text()))
-    return limits
+    return available_memory() // 2 // ranks_on_node

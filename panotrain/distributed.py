@@ -15,6 +15,7 @@ import torch
 import torch.distributed as dist
 
 from panosynth.errors import UserError
+from panosynth.machine import available_cores
 from panosynth.progress import say
 from panosynth.seeding import derive_seed
 
@@ -54,6 +55,11 @@ class World:
     @property
     def first(self) -> bool:
         return self.rank == 0
+
+    @property
+    def cores(self) -> int:
+        """This rank's share of the node, or fewer if its job grants no more."""
+        return max(1, min(available_cores(), (os.cpu_count() or 1) // self.ranks_on_node))
 
     def say(self, message: str) -> None:
         if self.first:
@@ -118,8 +124,7 @@ def join(device: torch.device) -> World:
     nodes = World(rank, size, hosts=hosts).gather(socket.gethostname())
     world = World(rank, size, nodes.count(nodes[rank]), hosts)
     if "OMP_NUM_THREADS" not in os.environ:
-        cores = (os.cpu_count() or 1) // world.ranks_on_node
-        torch.set_num_threads(max(1, min(torch.get_num_threads(), cores)))
+        torch.set_num_threads(min(torch.get_num_threads(), world.cores))
     return world
 
 

@@ -1,33 +1,34 @@
 """Weights files: safetensors, with all that is needed to rebuild the network in the header.
 
 The header has one metadata entry, `panotrain`: a JSON object with `format_version`, `network`
-(a `NetworkSpec`) and `provenance`. Nothing in the file can name code to run.
+(a `NetworkSpec`) and `provenance`.
 """
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 from torch import Tensor, nn
 
 from panosynth.config import validate
 from panosynth.errors import UserError
-from panosynth.files import write_whole
 from panosynth.progress import say
 
 from .baselines import BASELINES
 from .networks import NETWORKS, build_network, wrap_module
 from .networks.base import Network, NetworkSpec
+from .run_files import WEIGHTS_FILE
+from .tensor_files import TensorFormat, snapshot
 
-FORMAT_VERSION = 1
-WEIGHTS_FILE = "model.safetensors"
 BUNDLED = Path(__file__).with_name("bundled")
-_HEADER_KEY = "panotrain"
+FORMAT = TensorFormat(
+    key="panotrain",
+    version=1,
+    if_unreadable="is not a panotrain weights file, or was cut short. "
+    f"Give the {WEIGHTS_FILE} that `panotrain fit` wrote, or copy it again.",
+)
 
 
 @dataclass(frozen=True)
@@ -93,18 +94,8 @@ def save_weights(
     state: Mapping[str, Tensor] | None = None,
 ) -> None:
     """Write `state`, by default the network's own, whole or not at all. Dtypes are kept."""
-    state = network.state_dict() if state is None else state
-    # Copies, because safetensors refuses tensors that share memory.
-    tensors = {
-        name: tensor.detach().to("cpu", memory_format=torch.contiguous_format, copy=True)
-        for name, tensor in state.items()
-    }
-    header = {
-        "format_version": FORMAT_VERSION,
-        "network": network.spec.model_dump(mode="json"),
-        "provenance": dict(provenance),
-    }
-    write_whole(Path(path), save(tensors, {_HEADER_KEY: json.dumps(header, sort_keys=True)}))
+    document = {"network": network.spec.model_dump(mode="json"), "provenance": dict(provenance)}
+    FORMAT.write(path, document, snapshot(network.state_dict() if state is None else state))
 
 
 def find_weights(model: str | Path) -> Path:
@@ -137,25 +128,6 @@ def find_weights(model: str | Path) -> Path:
 
 def read_weights(model: str | Path) -> Weights:
     path = find_weights(model)
-    try:
-        with safe_open(path, framework="pt") as file:
-            header = json.loads((file.metadata() or {})[_HEADER_KEY])
-            version = int(header["format_version"])
-            if version <= FORMAT_VERSION:
-                spec, provenance = header["network"], dict(header["provenance"])
-                state = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    except (SafetensorError, KeyError, TypeError, ValueError):
-        raise UserError(
-            f"{path} is not a panotrain weights file, or was cut short. "
-            f"Give the {WEIGHTS_FILE} that `panotrain fit` wrote, or copy it again."
-        ) from None
-    if version > FORMAT_VERSION:
-        raise UserError(
-            f"{path} has weights format {version}, and this release reads up to "
-            f"{FORMAT_VERSION}. Upgrade panosynth."
-        )
-    return Weights(path, validate(NetworkSpec, spec, path), provenance, state)
-
-
-def load_network(model: str | Path) -> Network:
-    return read_weights(model).network()
+    with FORMAT.reading(path) as (document, state):
+        spec = validate(NetworkSpec, document["network"], path)
+        return Weights(path, spec, dict(document["provenance"]), state)

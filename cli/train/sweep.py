@@ -61,12 +61,12 @@ def command(
 
     Repeat the command to resume. For a SLURM array, see scripts/sweep.sbatch.
     """
-    from panotrain.experiments.sweep_file import choose_runs, expand_sweep, read_sweep, sweep_names
+    from panotrain.experiments.sweep_file import SWEEPS, choose_runs, expand_sweep, read_sweep
     from panotrain.training.interruption import EXIT_STATUS, Interrupted, listening
     from panotrain.training.recipe import parse_overrides
 
     if sweep is None:
-        for name in sweep_names():
+        for name in SWEEPS.names():
             click.echo(f"{name:18}{read_sweep(name)[1].description}")
         return
     overrides = parse_overrides(assignments) | ({"runtime.device": device} if device else {})

@@ -1,20 +1,16 @@
 """What a run's folder says about it, read without loading torch."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from panosynth.config import read_text
 from panosynth.errors import UserError
 
+from ..run_files import RECORD_FILE, SCORES_FILE, reading_document
 from ..training.recipe import Recipe, load_recipe
 
-RECORD_FILE = "run.json"
-SCORES_FILE = "scores.json"
-FORMAT_VERSION = 1
 Summary = dict[str, Any]
 """What `evaluate --json` prints for one cache, that cache's `fingerprint`, and `aside`."""
 
@@ -49,10 +45,10 @@ class RunRecord:
 
     def scores(self) -> list[Summary]:
         path = self.folder / SCORES_FILE
-        try:
-            return list(_read(path)["scores"]) if path.exists() else []
-        except (KeyError, TypeError):
-            raise UserError(f"{path} holds no scores. Delete it, to score the run anew.") from None
+        if not path.exists():
+            return []
+        with reading_document(path, "Delete it, to score the run anew.") as document:
+            return list(document["scores"])
 
 
 def method(recipe: Recipe, patterns: Sequence[str]) -> dict[str, Any]:
@@ -71,18 +67,13 @@ def test_of(summary: Summary) -> tuple[str, str, str]:
 
 
 def read_run(folder: Path) -> RunRecord:
-    path = folder / RECORD_FILE
-    try:
-        record = _read(path)
+    advice = "Give folders that `panotrain fit` wrote."
+    with reading_document(folder / RECORD_FILE, advice) as record:
         caches = [CacheUse(*(use[key] for key in CacheUse._fields)) for use in record["caches"]]
         recipe = load_recipe(overrides=dict(record["recipe"]))
         return RunRecord(
             folder, recipe, caches, record["init"], record["architecture"], "result" in record
         )
-    except (KeyError, TypeError):
-        raise UserError(
-            f"{path} does not describe a run. Give folders that `panotrain fit` wrote."
-        ) from None
 
 
 def find_runs(paths: Sequence[Path]) -> list[RunRecord]:
@@ -102,13 +93,3 @@ def find_runs(paths: Sequence[Path]) -> list[RunRecord]:
 def _natural(folder: Path) -> list[str | float]:
     pieces = re.split(r"(\d+(?:\.\d+)?)", folder.name)
     return [float(piece) if position % 2 else piece for position, piece in enumerate(pieces)]
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        document = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        raise UserError(f"{path} is damaged ({error}). Copy it again.") from None
-    if document["format_version"] > FORMAT_VERSION:
-        raise UserError(f"{path} was written by a newer release. Upgrade panosynth.")
-    return document

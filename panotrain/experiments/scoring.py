@@ -1,18 +1,16 @@
 """Scoring a finished run, and keeping the result in its folder."""
 
-import json
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from panosynth.files import write_whole
-
 from ..completion import load
 from ..devices import choose_device
 from ..distributed import join
 from ..evaluation import Protocol, Scorer, open_for_scoring
-from .records import FORMAT_VERSION, SCORES_FILE, Summary, read_run, test_of
+from ..run_files import SCORES_FILE, write_document
+from .records import Summary, read_run, test_of
 from .sweep_file import Test
 
 
@@ -40,7 +38,6 @@ def score_run(
             # Someone else's run can still be compared, only without keeping its scores.
             with suppress(PermissionError):
                 if world.first:
-                    document = {"format_version": FORMAT_VERSION, "scores": [*kept.values()]}
-                    write_whole(folder / SCORES_FILE, json.dumps(document, indent=2))
+                    write_document(folder / SCORES_FILE, {"scores": [*kept.values()]})
         results.append(kept[key])
     return results

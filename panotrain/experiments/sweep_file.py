@@ -13,9 +13,10 @@ from pydantic import BeforeValidator, Field, model_validator
 from panosynth.config import Settings, read_yaml, validate
 from panosynth.errors import UserError, unknown_name
 
-from ..training.recipe import BASE, Recipe, load_recipe, recipe_names
+from ..presets import Presets
+from ..training.recipe import BASE, RECIPES, Recipe, load_recipe
 
-FOLDER = Path(__file__).with_name("sweeps")
+SWEEPS = Presets("sweep", Path(__file__).with_name("sweeps"))
 MAX_RUNS = 10_000
 Listed = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 
@@ -70,16 +71,9 @@ class Run:
         return list(dict.fromkeys([*self.train, *self.pretrain_on, *(t.cache for t in self.tests)]))
 
 
-def sweep_names() -> list[str]:
-    return sorted(path.stem for path in FOLDER.glob("*.yaml"))
-
-
 def read_sweep(sweep: str | Path) -> tuple[Path, SweepFile]:
     """A built-in sweep or a file."""
-    if isinstance(sweep, str) and sweep.lower() in sweep_names():
-        path = FOLDER / f"{sweep.lower()}.yaml"
-    elif not ((path := Path(sweep)).suffix or path.is_file()):
-        raise UserError(f"{unknown_name('sweep', str(sweep), sweep_names())} Or give a file.")
+    path = SWEEPS.locate(sweep)
     return path, validate(SweepFile, read_yaml(path), path)
 
 
@@ -89,8 +83,7 @@ def expand_sweep(sweep: str | Path, overrides: Mapping[str, Any] | None = None) 
     variants = file.runs or {"": None}
     if (count := len(variants) * math.prod(map(len, file.grid.values()))) > MAX_RUNS:
         raise UserError(f"{path} has {count:,} runs, and the limit is {MAX_RUNS:,}. Split it up.")
-    built_in = file.recipe.lower() in recipe_names()
-    base = load_recipe(file.recipe if built_in else path.parent / file.recipe)
+    base = load_recipe(RECIPES.locate(file.recipe, path.parent))
     runs: dict[str, Run] = {}
     for (label, own), values in product(variants.items(), product(*file.grid.values())):
         own, chosen = own or Variant(), dict(zip(file.grid, values, strict=True))

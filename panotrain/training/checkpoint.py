@@ -1,6 +1,5 @@
 """Checkpoints: one safetensors file, with the run's position as JSON in its header."""
 
-import json
 from collections import defaultdict
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,16 +7,17 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
 from torch import Tensor
 
-from panosynth.errors import UserError
-from panosynth.files import replacing
+from ..tensor_files import TensorFormat, snapshot
 
-FORMAT_VERSION = 1
-_HEADER_KEY = "panotrain_checkpoint"
+FORMAT = TensorFormat(
+    key="panotrain_checkpoint",
+    version=1,
+    if_unreadable="is damaged, or is not a checkpoint. Restore it from a copy, "
+    "or delete it to start this run again.",
+)
+
 State = Mapping[str, Mapping[str, Tensor]]
 
 
@@ -53,14 +53,12 @@ class CheckpointWriter:
 
     def start(self, position: Position, state: State) -> None:
         self.finish()
-        header = json.dumps({"format_version": FORMAT_VERSION, "position": asdict(position)})
-        tensors = {
-            f"{part}/{name}": value.to("cpu", memory_format=torch.contiguous_format, copy=True)
-            for part, values in state.items()
-            for name, value in values.items()
-        }
+        tensors = snapshot(
+            {f"{part}/{name}": each for part in state for name, each in state[part].items()}
+        )
         thread = ThreadPoolExecutor(1)
-        self._writing = thread.submit(self._write, tensors, header)
+        document = {"position": asdict(position)}
+        self._writing = thread.submit(FORMAT.write, self.path, document, tensors)
         thread.shutdown(wait=False)
 
     def finish(self) -> None:
@@ -68,30 +66,11 @@ class CheckpointWriter:
         if writing:
             writing.result()
 
-    def _write(self, tensors: dict[str, Tensor], header: str) -> None:
-        try:
-            with replacing(self.path) as temporary:
-                save_file(tensors, temporary, {_HEADER_KEY: header})
-        except SafetensorError as error:
-            raise UserError(
-                f"Cannot write {self.path}: {error}. Free some space, then repeat the command: "
-                "it resumes from the checkpoint before."
-            ) from None
-
 
 def read_checkpoint(path: Path) -> tuple[Position, State]:
     state: dict[str, dict[str, Tensor]] = defaultdict(dict)
-    try:
-        with safe_open(path, framework="pt") as file:
-            header = json.loads((file.metadata() or {})[_HEADER_KEY])
-            if header["format_version"] > FORMAT_VERSION:
-                raise UserError(f"{path} was written by a newer release. Upgrade panosynth.")
-            for label in file.keys():  # noqa: SIM118
-                part, _, name = label.partition("/")
-                state[part][name] = file.get_tensor(label).clone()
-        return Position(**header["position"]), state
-    except (SafetensorError, KeyError, TypeError, json.JSONDecodeError):
-        raise UserError(
-            f"{path} is damaged, or is not a checkpoint. Restore it from a copy, "
-            "or delete it to start this run again."
-        ) from None
+    with FORMAT.reading(path) as (document, tensors):
+        for label, tensor in tensors.items():
+            part, _, name = label.partition("/")
+            state[part][name] = tensor.clone()
+        return Position(**document["position"]), state

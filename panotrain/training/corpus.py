@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from panosynth.cache import Cache, open_cache
 from panosynth.errors import UserError
+from panosynth.seeding import evenly
 from panosynth.source import MEASURED
 
 from .recipe import PatternChoice, Recipe
@@ -74,11 +75,11 @@ class Corpus:
             pool = Pool(train, val)
             if recipe.augment.fresh_patterns:
                 pool = self._with_depth(pool, "Sampling fresh patterns", "turn that off")
-            self.pools["pretrain"] = Pool(pool.train, _spread(pool.val, limit))
+            self.pools["pretrain"] = Pool(pool.train, evenly(pool.val, limit))
         if recipe.finetune.epochs:
             pool = Pool([item for item in train if item.feed.finetunes], val)
             pool = self._with_depth(pool, "Fine-tuning", "pre-train alone: --finetune-epochs 0")
-            self.pools["finetune"] = Pool(pool.train, _spread(pool.val, limit))
+            self.pools["finetune"] = Pool(pool.train, evenly(pool.val, limit))
             if not pool.val:
                 self.notes.append("There is no validation data, so the last weights will be kept.")
 
@@ -229,12 +230,6 @@ def _check_frames(feeds: list[Feed], recipe: Recipe) -> None:
             f"Frames in one batch must be alike, but {found}. Generate the caches with one "
             "--size and kind of camera, or train on crops: --set 'augment.crop=[WIDTH, HEIGHT]'."
         )
-
-
-def _spread(items: list[Item], limit: int | None) -> list[Item]:
-    """At most `limit` items, evenly spaced, since neighbours share a scene."""
-    count = min(len(items), limit or len(items))
-    return [items[step * len(items) // count] for step in range(count)]
 
 
 def _paths(feeds: Sequence[Feed]) -> str:

@@ -10,7 +10,10 @@ from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_v
 from panosynth.config import Settings, parse_yaml, read_yaml, validate
 from panosynth.errors import UserError, unknown_name
 
-FOLDER = Path(__file__).parents[1] / "recipes"
+from ..precisions import Precision
+from ..presets import Presets
+
+RECIPES = Presets("recipe", Path(__file__).parents[1] / "recipes")
 BASE = "m3pt"
 FOR_TRAINED_WEIGHTS = "adapt"
 Fraction = Annotated[float, Field(ge=0, lt=1)]
@@ -112,7 +115,7 @@ class Runtime(Settings):
     """How the work is done. These may change when a run resumes."""
 
     device: str
-    precision: Literal["auto", "bf16", "float32"]
+    precision: Precision
     compile: bool | Literal["auto"]
     workers: Annotated[int, Field(ge=0, le=256)] | Literal["auto"]
     micro_batch: PositiveInt | Literal["auto"]
@@ -151,10 +154,6 @@ class Recipe(Settings):
         return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
 
 
-def recipe_names() -> list[str]:
-    return sorted(path.stem for path in FOLDER.glob("*.yaml"))
-
-
 def load_recipe(
     recipe: str | Path | Recipe = BASE, overrides: Mapping[str, Any] | Iterable[str] = ()
 ) -> Recipe:
@@ -162,7 +161,7 @@ def load_recipe(
     if isinstance(recipe, Recipe):
         values, origin = recipe.model_dump(), "the recipe"
     else:
-        values, origin = _read(_locate(recipe, Path()), ()), f"the recipe {recipe}"
+        values, origin = _read(RECIPES.locate(recipe), ()), f"the recipe {recipe}"
     changes = overrides if isinstance(overrides, Mapping) else parse_overrides(overrides)
     for key, value in changes.items():
         for part in reversed(key.split(".")):
@@ -182,26 +181,18 @@ def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
     return changes
 
 
-def _locate(recipe: str | Path, beside: Path) -> Path:
-    if isinstance(recipe, str) and recipe.lower() in recipe_names():
-        return FOLDER / f"{recipe.lower()}.yaml"
-    path = beside / Path(recipe).expanduser()
-    if not (Path(recipe).suffix or path.is_file()):
-        raise UserError(f"{unknown_name('recipe', str(recipe), recipe_names())} Or give a file.")
-    return path.resolve()
-
-
 def _read(path: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:
     """A file's values, laid over those of the recipe that it extends."""
+    path = path.resolve()
     if path in heirs:
         raise UserError(f"The recipe {path} extends itself. Correct `extends` in {heirs[-1]}.")
     values = read_yaml(path)
     if not isinstance(values, dict):
         raise UserError(f"{path} is not a recipe. It should hold lines such as `batch_size: 16`.")
-    if path.samefile(FOLDER / f"{BASE}.yaml"):
+    if path.samefile(RECIPES.locate(BASE)):
         return values
     try:
-        parent = _locate(str(values.pop("extends", BASE) or ""), path.parent)
+        parent = RECIPES.locate(str(values.pop("extends", BASE) or ""), path.parent)
     except UserError as error:
         raise UserError(f"Correct `extends` in {path}. {error}") from None
     return _merge(_read(parent, (*heirs, path)), values)

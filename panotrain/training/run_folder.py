@@ -2,20 +2,17 @@
 
 import errno
 import fcntl
-import json
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from panosynth.config import read_text
 from panosynth.errors import UserError, differences
 from panosynth.files import TEMPORARY_PREFIX, write_whole
 
-from ..weights import WEIGHTS_FILE
+from ..run_files import RECORD_FILE, WEIGHTS_FILE, reading_document, write_document
 from .recipe import Recipe, load_recipe
 
-FORMAT_VERSION = 1
 LOG_SUFFIXES = (".log", ".out", ".err", ".txt")
 """A shell or scheduler may open its log in the folder before the run starts."""
 LEFTOVERS = (f"{TEMPORARY_PREFIX}*", ".tmp??????")
@@ -25,7 +22,7 @@ LEFTOVERS = (f"{TEMPORARY_PREFIX}*", ".tmp??????")
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.record = path / "run.json"
+        self.record = path / RECORD_FILE
         self.recipe = path / "recipe.yaml"
         self.metrics = path / "metrics.jsonl"
         self.tensorboard = path / "tensorboard"
@@ -40,8 +37,7 @@ class RunFolder:
         self._refuse_other_contents()
         if not self.model.exists():
             self._lock(held)
-        record = {"format_version": FORMAT_VERSION, "recipe": recipe.model_dump(mode="json")}
-        record |= facts
+        record = {"recipe": recipe.model_dump(mode="json"), **facts}
         saved = self._read_record() if self.record.exists() else {}
         # Until a checkpoint exists there is nothing to lose, so other settings may take over.
         started = self.checkpoint.exists() or "result" in saved
@@ -62,12 +58,12 @@ class RunFolder:
         if not started:
             self.best.unlink(missing_ok=True)
             self.pretrained.unlink(missing_ok=True)
-        self._write_record(record)
+        write_document(self.record, record)
         write_whole(self.recipe, recipe.to_yaml())
         return "started" if started else "new"
 
     def finish(self, result: Mapping[str, Any]) -> None:
-        self._write_record(self._read_record() | {"result": result})
+        write_document(self.record, self._read_record() | {"result": result})
         self.best.replace(self.model)
         self.checkpoint.unlink()
 
@@ -99,19 +95,9 @@ class RunFolder:
                 raise
 
     def _read_record(self) -> dict[str, Any]:
-        try:
-            record = json.loads(read_text(self.record))
-            if record["format_version"] > FORMAT_VERSION:
-                raise UserError(f"{self.path} was made by a newer release. Upgrade panosynth.")
+        with reading_document(self.record, "Give -o a new or empty folder.") as record:
             _identity(record)
-        except (json.JSONDecodeError, KeyError, TypeError, AttributeError):
-            raise UserError(
-                f"{self.record} does not describe a run. Give -o a new or empty folder."
-            ) from None
         return record
-
-    def _write_record(self, record: Mapping[str, Any]) -> None:
-        write_whole(self.record, json.dumps(record, indent=2) + "\n")
 
 
 def _identity(record: Mapping[str, Any]) -> dict[str, Any]:

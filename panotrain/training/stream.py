@@ -1,7 +1,6 @@
 """Batches in a fixed order, read ahead and sent to the device."""
 
 import math
-import os
 from collections.abc import Generator, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -17,6 +16,8 @@ from .corpus import Item, Pool
 from .examples import Example, Examples
 from .objectives import Batch, Problem
 from .recipe import Stage
+
+MOST_WORKERS = 6
 
 
 class Share(NamedTuple):
@@ -40,8 +41,7 @@ class Stream:
         workers = self.recipe.runtime.workers
         if workers == "auto":
             # On the CPU, the network already keeps every core busy.
-            spare = min(6, (os.cpu_count() or 1) // world.ranks_on_node)
-            workers = spare if device.type == "cuda" else 0
+            workers = min(MOST_WORKERS, world.cores) if device.type == "cuda" else 0
         self.workers = workers
         self.settings: Stage = getattr(self.recipe, examples.stage)
         self.steps_per_epoch = math.ceil(len(pool.train) / self.recipe.batch_size)

@@ -11,7 +11,7 @@ from safetensors.torch import save_file
 
 from panosynth import UserError
 from panotrain import load, weights
-from panotrain.weights import load_network, read_weights, save_weights
+from panotrain.weights import read_weights, save_weights
 from tests.train.models import tiny_network, tiny_weights
 
 
@@ -27,7 +27,7 @@ def test_a_run_folder_rebuilds_its_network_without_drawing_random_numbers(tmp_pa
     network = tiny_network(max_depth=8.0).to(memory_format=torch.channels_last)
     save_weights(tmp_path / "model.safetensors", network, {"scenes": ["a"]})
     before = torch.get_rng_state()
-    loaded = load_network(tmp_path)
+    loaded = read_weights(tmp_path).network()
     assert torch.equal(before, torch.get_rng_state())
     assert loaded.spec == network.spec
     assert not loaded.training
@@ -40,7 +40,7 @@ def test_a_bundled_name_loads_from_float16(tmp_path, monkeypatch):
     half = {k: v.half() if v.is_floating_point() else v for k, v in network.state_dict().items()}
     save_weights(tmp_path / "small.safetensors", network, {}, half)
     monkeypatch.setattr(weights, "BUNDLED", tmp_path)
-    loaded = load_network("small").state_dict()
+    loaded = read_weights("small").network().state_dict()
     torch.testing.assert_close(loaded, network.state_dict(), rtol=1e-3, atol=1e-6)
 
 
@@ -87,7 +87,7 @@ def test_the_header_is_format_1(tmp_path):
 )
 def test_other_headers_are_refused(tmp_path, change, message):
     with pytest.raises(UserError, match=message):
-        load_network(rewrite_header(tiny_weights(tmp_path / "w"), change))
+        read_weights(rewrite_header(tiny_weights(tmp_path / "w"), change)).network()
 
 
 def test_other_files_are_refused(tmp_path):
@@ -96,10 +96,15 @@ def test_other_files_are_refused(tmp_path):
     for content in (b"", whole[:-10], pickle.dumps({}), (tmp_path / "foreign").read_bytes()):
         (tmp_path / "bad").write_bytes(content)
         with pytest.raises(UserError, match="not a panotrain weights file"):
-            load_network(tmp_path / "bad")
+            read_weights(tmp_path / "bad").network()
 
 
 def test_a_wrong_model_says_what_to_give(tmp_path):
     for model, message in [(tmp_path, "holds no model"), ("unifuse", "fit"), ("lin", "linear")]:
         with pytest.raises(UserError, match=message):
-            load_network(model)
+            read_weights(model).network()
+
+
+def test_weights_can_be_read_by_whoever_can_read_other_new_files(tmp_path):
+    (tmp_path / "other").touch()
+    assert tiny_weights(tmp_path / "w").stat().st_mode == (tmp_path / "other").stat().st_mode

@@ -5,7 +5,7 @@ import statistics
 import pytest
 
 from panosynth import Camera, UserError
-from panotrain.experiments.sweep_file import expand_sweep, sweep_names
+from panotrain.experiments.sweep_file import SWEEPS, expand_sweep
 from panotrain.networks import NETWORKS
 from tests.caches import cache_of, random_frames
 from tests.commands import panotrain
@@ -70,7 +70,7 @@ def table(*arguments):
     return {row["run"]: row for row in csv.DictReader(text.splitlines())}
 
 
-@pytest.mark.parametrize("name", sweep_names())
+@pytest.mark.parametrize("name", SWEEPS.names())
 def test_every_sweep_expands_to_distinct_valid_runs(name):
     runs = expand_sweep(name)
     assert len({(run.recipe, run.train, run.pretrain_on) for run in runs}) == RUN_COUNTS[name]
@@ -80,7 +80,7 @@ def test_every_sweep_expands_to_distinct_valid_runs(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", sweep_names())
+@pytest.mark.parametrize("name", SWEEPS.names())
 def test_the_first_and_last_runs_of_every_sweep_go_through(name, caches, tmp_path):
     runs = expand_sweep(name)
     for run in {run.name: run for run in (runs[0], runs[-1])}.values():

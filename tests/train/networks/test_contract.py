@@ -17,7 +17,7 @@ from panotrain.camera_batch import camera_batch
 from panotrain.networks import NETWORKS
 from panotrain.training.objectives import Batch, MaskedCompletion, Problem
 from panotrain.training.recipe import Mask
-from panotrain.weights import load_network, save_weights
+from panotrain.weights import read_weights, save_weights
 from tests import commands
 from tests.caches import cache_of, random_frames
 from tests.train.networks.specimens import (
@@ -165,7 +165,9 @@ def test_saved_weights_rebuild_the_network(name, tmp_path):
     network, batch = shaken(tiny(name)), problem()
     network(*batch[:3])
     save_weights(tmp_path / "model.safetensors", network, {})
-    loaded = load_network(tmp_path / "model.safetensors").to(memory_format=torch.channels_last)
+    loaded = (
+        read_weights(tmp_path / "model.safetensors").network().to(memory_format=torch.channels_last)
+    )
     torch.testing.assert_close(loaded.eval()(*batch[:3]), network.eval()(*batch[:3]))
 
 
@@ -190,10 +192,10 @@ def test_batch_norms_can_be_synchronised(name):
 @each_network
 def test_both_stages_train(name, cache, tmp_path):
     overrides = {**toy_recipe(pretrain=1, finetune=1), "model": name, "width": WIDTH}
-    final = load_network(panotrain.fit(cache, tmp_path, overrides=overrides))
+    final = read_weights(panotrain.fit(cache, tmp_path, overrides=overrides)).network()
     stages, losses = zip(*logged_losses(tmp_path), strict=True)
     assert stages == ("pretrain", "finetune") and all(0 < loss < math.inf for loss in losses)
-    pretrained = load_network(tmp_path / "pretrained.safetensors")
+    pretrained = read_weights(tmp_path / "pretrained.safetensors").network()
     assert pretrained.spec == final.spec
     assert not all(map(torch.equal, pretrained.parameters(), final.parameters()))
 

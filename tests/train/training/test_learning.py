@@ -228,7 +228,7 @@ def test_a_network_sets_the_rate_of_its_children_in_each_phase(cache, run):
 
 def test_a_batch_that_does_not_fit_is_cut_into_passes(cache, tmp_path, monkeypatch, capsys):
     def largest_pass(name, memory):
-        monkeypatch.setattr(devices, "_memory_limits", lambda: [memory])
+        monkeypatch.setattr(devices, "available_memory", lambda: memory)
         changes = {"batch_size": 11, "runtime.micro_batch": "auto"}
         toy = fit_toy(cache, tmp_path / name, Toy(plain=True), changes)
         return max(map(len, toy.trained[2:])), toy.head.weight

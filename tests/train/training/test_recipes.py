@@ -2,10 +2,10 @@ import pytest
 
 from panosynth.errors import UserError
 from panotrain.networks import NETWORKS
-from panotrain.training.recipe import load_recipe, recipe_names
+from panotrain.training.recipe import RECIPES, load_recipe
 
 
-@pytest.mark.parametrize("name", recipe_names())
+@pytest.mark.parametrize("name", RECIPES.names())
 def test_each_built_in_recipe_names_a_network_and_reads_back_as_saved(name, tmp_path):
     recipe = load_recipe(name)
     assert recipe.model in NETWORKS
