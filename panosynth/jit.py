@@ -1,37 +1,54 @@
-"""The one way in which kernels are compiled."""
+"""The one way in which kernels are compiled. numba is imported when the first one is called."""
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
-
-import numba
-from llvmlite import ir
-from numba import extending
-from numba.core import cgutils
+from functools import cache, cached_property, partial, update_wrapper
+from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable)
-intrinsic: Any = extending.intrinsic  # Its stubs describe the builder, not the call in a kernel.
 
 
 def kernel(function: Function) -> Function:
     """Compile a serial kernel: numba's thread pools do not survive a fork."""
-    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
-    # A read-only install with no writable home has nowhere to cache, and compiles on every run.
-    with suppress(RuntimeError):
-        compiled.enable_caching()
-    return compiled
+    return cast(Function, update_wrapper(_Kernel(function), function))
 
 
-@intrinsic
-def prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """In a kernel, `prefetch(array, index)` starts loading an element that is needed soon."""
+class _Kernel:
+    def __init__(self, function: Callable) -> None:
+        self._function = function
 
-    def emit(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
-        hint = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
-        for_reading, keep_close, is_data = map(cgutils.int32_t, (0, 3, 1))
-        builder.call(hint, [address, for_reading, keep_close, is_data])
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        return self._compiled(*arguments, **options)
 
-    return numba.void(array, index), emit
+    @property
+    def _numba_type_(self) -> Any:
+        """What numba asks of an object that another kernel calls."""
+        return self._compiled._numba_type_
+
+    @cached_property
+    def _compiled(self) -> Any:
+        import numba
+
+        compiled: Any = numba.njit(nogil=True, error_model="numpy")(self._function)
+        # A read-only install with no writable home has nowhere to cache, and compiles on every run.
+        with suppress(RuntimeError):
+            compiled._cache = _quick_cache()(self._function)
+        return compiled
+
+
+@cache
+def _quick_cache() -> type:
+    from numba.core.caching import FunctionCache
+    from numba.core.runtime import rtsys
+
+    class QuickCache(FunctionCache):
+        def load_overload(self, signature: Any, context: Any) -> Any:
+            """numba's `refresh` imports its whole compiler and SciPy's BLAS, which takes twice as
+            long as importing numba. Compiled code needs only the runtime."""
+            context.refresh = partial(rtsys.initialize, context)  # numba holds its global lock.
+            try:
+                return super().load_overload(signature, context)
+            finally:
+                del context.refresh
+
+    return QuickCache

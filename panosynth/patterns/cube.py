@@ -162,7 +162,7 @@ def _every(step: float, length: int) -> np.ndarray:
 
 @cache
 def _kernels() -> ModuleType:
-    """Naming a pattern, as `inspect` does, should not import numba."""
+    """Naming a pattern should not import numba, as `prefetch` does."""
     from . import kernels
 
     return kernels

@@ -6,7 +6,8 @@ Indices are unsigned, which spares numba a test for negative ones at every acces
 import numpy as np
 from numpy import uint32, uint64
 
-from ..jit import kernel, prefetch
+from ..jit import kernel
+from .prefetch import prefetch
 
 SHORTEST_FOOTPRINT = 4
 """Footprints that are not empty repeat their offsets up to this length, to spare branches."""
