@@ -1,9 +1,7 @@
 """`fit`: check everything that can be checked, assemble a run, and start or resume it."""
 
-import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -26,7 +24,9 @@ from .interruption import Interrupted, listening
 from .learner import Course
 from .loop import Loop
 from .objectives import Completion, MaskedCompletion, Objective
+from .provenance import provenance, run_facts
 from .recipe import BASE, FOR_TRAINED_WEIGHTS, Recipe, load_recipe, parse_overrides
+from .resuming import Bookmark
 from .run_folder import RunFolder
 from .stream import Stream
 
@@ -64,7 +64,7 @@ def fit(
         held.enter_context(torch.random.fork_rng([device] if device.type == "cuda" else []))
         model = _prepare_network(recipe, corpus, own, initial)
         streams = _streams(recipe, corpus, world, device)
-        facts = _facts(model, corpus, initial)
+        facts = run_facts(model, corpus, initial)
         folder = RunFolder(Path(output).expanduser())
         status = world.on_first(lambda: folder.claim(recipe, facts, held))
         if status == "finished":
@@ -78,8 +78,8 @@ def fit(
                     "To build on it instead, give --pretrain-epochs 0 or --recipe adapt."
                 )
             gradients, courses = _plan(place(model, device), streams, world, device)
-            provenance = _provenance(recipe, corpus, initial)
-            loop = Loop(courses, gradients, folder, provenance, listener, status == "started")
+            bookmark = Bookmark(folder.checkpoint, courses, world, listener, status == "started")
+            loop = Loop(bookmark, gradients, folder, provenance(recipe, corpus, initial))
             with closing(loop), _explaining_full_memory(courses), leaving_on_failure(Interrupted):
                 loop.run(defend_initial=_is_finished(initial))
         if own is not None:
@@ -210,32 +210,3 @@ def _explaining_full_memory(courses: Sequence[Course]) -> Iterator[None]:
             f"The GPU ran out of memory. Add --set runtime.micro_batch={fewer} to the command: "
             "the run resumes with the same batch, in smaller passes."
         ) from None
-
-
-def _facts(network: Network, corpus: Corpus, initial: Weights | None) -> dict[str, Any]:
-    """What run.json records beside the recipe."""
-    digest = None
-    if initial:
-        with initial.path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-    shapes = [(name, *tensor.shape) for name, tensor in network.state_dict().items()]
-    return {
-        "network": network.spec.model_dump(mode="json"),
-        "architecture": f"{derive_seed(repr(shapes)):016x}",
-        "init": digest,
-        "caches": corpus.describe(),
-        "versions": {"panosynth": version("panosynth"), "torch": str(torch.__version__)},
-    }
-
-
-def _provenance(recipe: Recipe, corpus: Corpus, initial: Weights | None) -> dict[str, Any]:
-    """What travels with the weights. It names no path, since weights get passed on."""
-    inherited = initial.provenance.get("scenes", ()) if initial else ()
-    return {
-        "recipe": recipe.model_dump(mode="json", exclude={"runtime"}),
-        "caches": [
-            {key: value for key, value in cache.items() if key != "path"}
-            for cache in corpus.describe()
-        ],
-        "scenes": sorted(corpus.trained_scenes().union(inherited)),
-    }
