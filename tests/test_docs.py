@@ -1,7 +1,8 @@
-"""Every `sh` and `python` block of the manual runs, in order, beside a small cache and a scan."""
+"""The manual's examples run: `sh` and `python` blocks as written, `console` blocks at toy size."""
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,14 +12,36 @@ import pytest
 
 from panosynth import open_cache
 from panosynth.images import write_colour, write_depth
-from tests.commands import panosynth
+from panosynth_cli import synth, train
+from tests.commands import panosynth, panotrain
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TOY_RECIPE = "--set width=0.125 --set pretrain.epochs=1 --set finetune.epochs=1"
+TOY_SIZES = {
+    r"--count \d+": "--count 10",
+    r"--nproc-per-node \d+": "--standalone --nproc-per-node 2",
+    r"(export .*--size) \S+": r"\1 64x32",
+    r"panotrain (fit|sweep) .*": rf"\g<0> {TOY_RECIPE}",
+}
 
 
-def blocks(page):
-    return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+def blocks(page, languages="sh|python"):
+    fence = rf"^```({languages})\n(.*?)^```"
+    return re.findall(fence, page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def long_examples():
+    """Each `console` block's page and commands. Other tests run the Makefile and job scripts."""
+    for page in PAGES:
+        for _, code in blocks(page, "console"):
+            lines = (line.removeprefix("$ ") for line in code.replace("\\\n", "").splitlines())
+            if commands := [line for line in lines if not re.search(r"^make |sbatch ", line)]:
+                yield pytest.param(commands, id=page.name)
+
+
+def needs_a_dataset(example):
+    return any("/data/" in command for command in example.values[0])
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +51,19 @@ def cache(tmp_path_factory):
     return folder
 
 
+def execute(language, code, folder):
+    program = ["bash", "-euo", "pipefail"] if language == "sh" else [sys.executable]
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    result = subprocess.run(
+        [*program, "-c", code],
+        cwd=folder,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, f"{code}\n{result.stderr}"
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, cache, tmp_path):
@@ -35,17 +71,28 @@ def test_examples_run(page, cache, tmp_path):
     sample = open_cache(cache)[0]
     write_colour(tmp_path / "colour.jpg", sample.rgb)
     write_depth(tmp_path / "depth.png", sample.sparse, scale=1000)
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     for language, code in blocks(page):
-        program = ["bash", "-euo", "pipefail"] if language == "sh" else [sys.executable]
-        result = subprocess.run(
-            [*program, "-c", code],
-            cwd=tmp_path,
-            env=os.environ | {"PATH": path},
-            capture_output=True,
-            text=True,
-        )
-        assert result.returncode == 0, f"{code}\n{result.stderr}"
+        execute(language, code, tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("commands", [e for e in long_examples() if not needs_a_dataset(e)])
+def test_long_examples_run_at_toy_size(commands, cache, tmp_path):
+    code = "\n".join(commands)
+    for name in ("cache", "stanford", "matterport", "3d60"):
+        (tmp_path / name).symlink_to(cache)
+    if re.search(r"(evaluate|export) run ", code):
+        panotrain("fit", cache, "-o", tmp_path / "run", *TOY_RECIPE.split())
+    for pattern, toy in TOY_SIZES.items():
+        code = re.sub(pattern, toy, code)
+    execute("sh", code, tmp_path)
+
+
+@pytest.mark.parametrize("commands", list(filter(needs_a_dataset, long_examples())))
+def test_examples_that_need_a_dataset_parse(commands):
+    for program, name, *arguments in (shlex.split(line, comments=True) for line in commands):
+        command = {"panosynth": synth, "panotrain": train}[program].main.get_command(None, name)
+        assert any(command.make_context(name, arguments).params.values())
 
 
 def anchors(page):
