@@ -33,7 +33,7 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 
 bench: $(VENV)/.bench
-	$(BIN)/python -m benchmarks $(SUITES)
+	$(BIN)/python -m benchmarks $(SUITES) $(if $(PAGE),--page $(PAGE))
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

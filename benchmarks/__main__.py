@@ -1,9 +1,11 @@
 """`python -m benchmarks [SUITE]...` prints a Markdown table for each `bench_SUITE.py`."""
 
 import pkgutil
+import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
@@ -36,28 +38,41 @@ def verdict(row: Row) -> str:
     return f"{ratio:.2f}× as fast | at least {row.faster_by:g}×{missed}"
 
 
-def report(name: str) -> None:
+def report(name: str) -> Iterator[str]:
+    """The lines of a suite's section, as they are measured."""
     suite = import_module(f"benchmarks.bench_{name}")
-    print(f"## {name.capitalize()}\n\n{suite.__doc__.strip()}\n")
-    print("| What | Ours | Against | Theirs | Ratio | Target |\n|---|--:|---|--:|---|---|")
+    yield f"## {name.capitalize()}\n\n{suite.__doc__.strip()}\n"
+    yield "| What | Ours | Against | Theirs | Ratio | Target |\n|---|--:|---|--:|---|---|"
     with tempfile.TemporaryDirectory() as scratch:
         for row in suite.run(Path(scratch)):
             ours, theirs = amount(row.ours, row.unit), amount(row.theirs, row.unit)
-            print(
-                f"| {row.what} | {ours} | {row.against} | {theirs} | {verdict(row)} |", flush=True
-            )
-    print()
+            yield f"| {row.what} | {ours} | {row.against} | {theirs} | {verdict(row)} |"
+    yield ""
+
+
+def put_section(page: Path, section: str) -> None:
+    """Replace the section with the same heading, or add it. They stay in alphabetical order."""
+    preface, *sections = re.split(r"^(?=## )", page.read_text(), flags=re.MULTILINE)
+    by_heading = {text.partition("\n")[0]: text.strip() for text in (*sections, section)}
+    page.write_text("\n\n".join([preface.strip(), *sorted(by_heading.values())]) + "\n")
 
 
 @click.command()
 @click.argument("suites", nargs=-1, type=click.Choice(SUITES))
-def main(suites: tuple[str, ...]) -> None:
+@click.option("--page", type=click.Path(exists=True), help="Also put the sections in this file.")
+def main(suites: tuple[str, ...], page: str | None) -> None:
     if len(suites) == 1:
-        report(suites[0])
+        lines = []
+        for line in report(suites[0]):
+            click.echo(line)
+            lines.append(line)
+        if page:
+            put_section(Path(page), "\n".join(lines))
         return
     # A process each, since suites change thread counts and the allocator's settings.
     for name in suites or SUITES:
-        subprocess.run([sys.executable, "-m", "benchmarks", name], check=True)
+        options = ["--page", page] if page else []
+        subprocess.run([sys.executable, "-m", "benchmarks", name, *options], check=True)
 
 
 if __name__ == "__main__":

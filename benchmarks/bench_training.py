@@ -4,11 +4,15 @@ non-finite steps and the writing of the previous epoch's checkpoint all included
 bare step of the same network (forward, loss, backward, fused AdamW) on a batch that is already on
 the device. On an H100, the paper's recipe is also run, at its batch of 92.
 
-The loader rows read shuffled batches of 16 at 512×256, and touch every page of each.
+The loader rows read shuffled batches, and touch every page of each. Without workers, ordinary
+collation costs one more copy and is close to the floor.
 """
 
 import json
+import subprocess
+import sys
 from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -31,8 +35,8 @@ from .harness import Row, seconds
 EPOCHS = {"pretrain.epochs": 3, "finetune.epochs": 3, "runtime.tensorboard": False}
 
 
-def rooms(path: Path, count: int, size: tuple[int, int]) -> Path:
-    generate(rooms_source(count, size), path)
+def rooms(path: Path, samples: int, size: tuple[int, int]) -> Path:
+    generate(rooms_source(samples, size), path)
     return path
 
 
@@ -103,7 +107,27 @@ def checkpoint_pause(scratch: Path) -> Row:
         pauses += seconds(lambda: writer.start(Position(), state), repeats=1, warm=False)
         writer.finish()
     (plain,) = seconds(lambda: torch.save(state, scratch / "plain.pt"), repeats=3, warm=False)
-    return Row("Pause for a checkpoint of `guidenet`", median(pauses), "`torch.save`", plain)
+    what = "pause for a checkpoint of `guidenet`"
+    return Row(what, median(pauses), "`torch.save`", plain, faster_by=2)
+
+
+def from_a_shell(scratch: Path) -> Iterator[Row]:
+    cache, numbers = rooms(scratch / "tiny", 10, (64, 32)), count()
+    fitting = [Path(sys.executable).with_name("panotrain"), "fit", cache, "--recipe", "demo"]
+    fitting += ["--pretrain-epochs", "1", "--finetune-epochs", "1", "-o"]
+
+    def launch(*command: str | Path) -> None:
+        subprocess.run(command, check=True, capture_output=True, cwd=scratch)
+
+    new, finished, floor = seconds(
+        lambda: launch(*fitting, f"tiny-{next(numbers)}"),
+        lambda: launch(*fitting, "tiny-0"),
+        lambda: launch(sys.executable, "-c", "import torch; torch.optim.AdamW([torch.ones(1)])"),
+        repeats=3,
+    )
+    against = "importing torch and making an optimiser"
+    yield Row("`panotrain fit` from a shell, two steps at 64×32", new, against, floor, within=2)
+    yield Row("the same, when the run is finished", finished, against, floor, within=2)
 
 
 class SampleBySample(CacheDataset):
@@ -113,22 +137,23 @@ class SampleBySample(CacheDataset):
         return super().__getitem__(index)
 
 
-def loaders(cache: Path) -> Iterator[Row]:
-    samples = 960
+def loaders(cache: Path, samples: int, batch_size: int) -> Iterator[Row]:
     order = torch.randint(len(CacheDataset(cache)), (samples,)).tolist()
 
     def read(dataset: CacheDataset, workers: int) -> None:
-        for batch in DataLoader(dataset, 16, sampler=order, num_workers=workers):
+        for batch in DataLoader(dataset, batch_size, sampler=order, num_workers=workers):
             for name in ("rgb", "depth", "sparse"):
                 batch[name].view(torch.uint8).numpy().ravel()[::4096].max()
 
     ours, plain = CacheDataset(cache), SampleBySample(cache)
-    for workers in (0, 2):
+    width, height = ours.cache.size
+    for workers, target in ((0, 0.5), (2, 2)):
         times = seconds(
             lambda n=workers: read(ours, n), lambda n=workers: read(plain, n), repeats=2
         )
-        what = f"`CacheDataset`, a sample through a DataLoader with {workers} workers"
-        yield Row(what, times[0] / samples, "ordinary collation", times[1] / samples)
+        what = f"`CacheDataset`, a {width}×{height} sample, batch {batch_size}, {workers} workers"
+        each, plain_each = (taken / samples for taken in times)
+        yield Row(what, each, "ordinary collation", plain_each, faster_by=target)
 
 
 def run(scratch: Path) -> Iterator[Row]:
@@ -137,7 +162,9 @@ def run(scratch: Path) -> Iterator[Row]:
         rooms(scratch / "large", 20, (512, 256)),
     )
     # First, because `fit` changes how the process allocates memory.
-    yield from loaders(large)
+    yield from loaders(large, samples=960, batch_size=16)
+    yield from loaders(rooms(scratch / "huge", 1, (4096, 2048)), samples=32, batch_size=2)
+    yield from from_a_shell(scratch)
     yield from against_bare_step(small, scratch / "small-run", load_recipe("demo", EPOCHS))
     narrow = load_recipe("m3pt", EPOCHS | {"width": 0.125, "batch_size": 2})
     yield from against_bare_step(large, scratch / "large-run", narrow)
