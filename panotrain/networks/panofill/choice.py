@@ -1,24 +1,36 @@
 """What PanoFill's U-Net is shown of the fill, and how its answers become depth."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from ..precision import as_features
 from ..seam import wrap_columns
 from .fill import Fill
+from .frames import Frames
 
 CLUES = 32
 """The channels that `clues` returns."""
-_GUESSES = [4, 1, 2]
-"""The neighbours' surfaces, the first fill, and the distant fills."""
-ANSWERS = {"votes": sum(_GUESSES), "continuations": 4, "walls": 2, "residual": 1, "pulls": 4}
+ANSWERS = {
+    "votes for the neighbours' surfaces": 4,
+    "vote for the first fill": 1,
+    "votes for the distant fills": 2,
+    "continuations": 4,
+    "wall on the left": 1,
+    "wall above": 1,
+    "residual": 1,
+    "pulls": 4,
+}
 """The channels that `choose` reads, in order."""
 _SPREAD_STEPS = (3, 1)
 """How far, in pixels, each propagation step reaches."""
 
 
-def clues(rgb: Tensor, sparse: Tensor, rays: Tensor, first: Fill) -> Tensor:
+def clues(frames: Frames, first: Fill) -> Tensor:
     """B×CLUES×H×W, all free of depth's unit, and shifted and scaled to lie around ±1."""
+    rgb, sparse, tilts, _ = frames
     # In logarithms, a step in colour looks alike in light and in shadow.
     colour = (rgb + 0.1).log_()
     left, above, _, _ = _beside(colour, 1, first.wraps)
@@ -26,28 +38,26 @@ def clues(rgb: Tensor, sparse: Tensor, rays: Tensor, first: Fill) -> Tensor:
     unlike = torch.zeros_like(first.levels)
     for channel in colour.split(1, dim=1):
         unlike += first.neighbours.read(channel).sub_(channel).abs_()
-    return torch.cat(
-        [
-            torch.ones_like(sparse),
-            sparse.sign(),
-            rays[:, 1:2].expand_as(sparse),
-            colour.add_(0.7),
-            *map(_contrast, [*edges, unlike]),
-            _magnified(first.levels),
-            _magnified(first.slopes),
-            _magnified(_bends(first)),
-            first.distant * 2,
-            (first.weights - 0.25).mul_(2),
-            first.gaps.log1p().mul_(0.5).sub_(1),
-        ],
-        dim=1,
-    )
+    planes = [
+        torch.ones_like(sparse),
+        sparse.sign(),
+        tilts.expand_as(sparse),
+        colour.add_(0.7),
+        *map(_contrast, [*edges, unlike]),
+        _magnified(first.levels),
+        _magnified(first.slopes),
+        _magnified(_bends(first)),
+        first.distant * 2,
+        (first.weights - 0.25).mul_(2),
+        first.gaps.log1p().mul_(0.5).sub_(1),
+    ]
+    return torch.cat([as_features(plane) for plane in planes], dim=1)
 
 
 def choose(answers: Tensor, first: Fill) -> Tensor:
     """Blend the guesses, correct the blend, and let pixels pull on each other."""
-    votes, continuations, walls, residual, pulls = answers.split(list(ANSWERS.values()), dim=1)
-    of_neighbours, _, of_distant = _shares(votes, walls, first).split(_GUESSES, dim=1)
+    *votes, continuations, left, above, residual, pulls = answers.split([*ANSWERS.values()], dim=1)
+    of_neighbours, _, of_distant = _shares(votes, (left, above), first)
     surfaces = torch.addcmul(first.levels, continuations.sigmoid(), first.slopes, value=1.25)
     change = (of_neighbours * surfaces).sum(1, keepdim=True)
     change += (of_distant * first.distant).sum(1, keepdim=True)
@@ -56,17 +66,17 @@ def choose(answers: Tensor, first: Fill) -> Tensor:
     return _spread(first.depth * change.exp_(), pulls, first.wraps)
 
 
-def _shares(votes: Tensor, walls: Tensor, first: Fill) -> Tensor:
+def _shares(votes: Sequence[Tensor], walls: Sequence[Tensor], first: Fill) -> Sequence[Tensor]:
     """Each guess's part in the blend. Without votes, it is close to plain interpolation."""
-    for_neighbours, for_fill, for_distant = votes.split(_GUESSES, dim=1)
+    for_neighbours, for_fill, for_distant = votes
     # The network need only mark where surfaces end: a neighbour behind such a wall loses its vote.
-    costs = first.neighbours.path_costs(*F.softplus((walls - 1).mul_(3)).split(1, dim=1))
+    costs = first.neighbours.path_costs(*(F.softplus((wall - 1).mul_(3)) for wall in walls))
     odds = [
         (first.weights + 0.03).log_().add_(for_neighbours, alpha=2).sub_(costs),
         for_fill - (costs * first.weights).sum(1, keepdim=True),
         torch.add(for_distant, first.emptiness - 1, alpha=4),
     ]
-    return torch.cat(odds, dim=1).softmax(1)
+    return torch.cat(odds, dim=1).softmax(1).split([part.shape[1] for part in odds], dim=1)
 
 
 def _spread(depth: Tensor, pulls: Tensor, wraps: bool) -> Tensor:

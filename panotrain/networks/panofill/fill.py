@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ..seam import wrap_columns
+from .frames import Frames
 from .neighbours import Places, find_neighbours
 
 _CELL = 8
@@ -35,10 +36,11 @@ class Fill(NamedTuple):
     wraps: bool
 
 
-def fill(sparse: Tensor, rays: Tensor, wraps: bool) -> Fill:
-    """Fill B×1×H×W depth, whose sides are multiples of 8. An empty map becomes 1."""
+def fill(frames: Frames) -> Fill:
+    """Fill depth whose sides are multiples of 8. An empty map becomes 1."""
+    _, sparse, tilts, wraps = frames
     unmeasured = 1 - sparse.sign()
-    distant = _distant_fills(sparse, unmeasured, rays, wraps)
+    distant = _distant_fills(sparse, unmeasured, tilts, wraps)
     offsets = find_neighbours(unmeasured, wraps)
     weights = offsets.linear_weights()
     neighbours = Places(offsets, wraps)
@@ -51,7 +53,7 @@ def fill(sparse: Tensor, rays: Tensor, wraps: bool) -> Fill:
     return Fill(
         depth=inverse.reciprocal(),
         weights=weights,
-        levels=inverses.reciprocal_().mul_(inverse).log_(),
+        levels=(inverse / inverses).log_(),
         slopes=slopes,
         distant=distant.mul_(inverse).log_().clamp_(-2, 2),
         gaps=offsets.gaps(),
@@ -61,12 +63,12 @@ def fill(sparse: Tensor, rays: Tensor, wraps: bool) -> Fill:
     )
 
 
-def _distant_fills(sparse: Tensor, unmeasured: Tensor, rays: Tensor, wraps: bool) -> Tensor:
+def _distant_fills(sparse: Tensor, unmeasured: Tensor, tilts: Tensor, wraps: bool) -> Tensor:
     """Depth from a broad average of nearby depths, and from one of nearby heights."""
     measured = 1 - unmeasured
     count = measured.sum((2, 3), keepdim=True)
     unit = torch.where(count > 0, sparse.sum((2, 3), keepdim=True) / count.clamp_min(1), 1)
-    steepness = rays[:, 1:2].abs().clamp_min_(0.1).log_()
+    steepness = tilts.abs().clamp_min_(0.1).log_()
     logs = (sparse / unit).add_(unmeasured).log_()
     cells = F.avg_pool2d(torch.cat([measured, logs, logs + steepness * measured], dim=1), _CELL)
     rows, columns = cells.shape[-2:]

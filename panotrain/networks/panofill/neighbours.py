@@ -43,13 +43,18 @@ class Offsets(NamedTuple):
             for offset in (self.across, self.down)
         )
         spread = (self.across + self.down).square_().add_(1).add_(self.missing, alpha=1e4)
-        total = torch.zeros_like(spread)
+        spread = spread.view_as(across)
+        pairings = []
         for first, second, axis in ((down, across, 1), (across, down, 2)):
-            within = _inverse_shares(first, axis)
-            between = _inverse_shares((within * second).sum(axis, keepdim=True), 3 - axis)
-            weights = within.mul_(between).flatten(1, 2)
-            total.addcmul_(weights, (weights * spread).sum(1, keepdim=True).pow_(-2))
-        return total.div_(total.sum(1, keepdim=True))
+            within = first.flip(axis).div_(_paired(first, axis))
+            reaches = _weighted(within, second, axis)
+            between = reaches.flip(3 - axis).div_(_paired(reaches, 3 - axis))
+            trust = _weighted(between, _weighted(within, spread, axis), 3 - axis).pow_(-2)
+            pairings.append((within, between.mul_(trust), trust))
+        (by_column, of_columns, one), (by_row, of_rows, other) = pairings
+        total = one.add_(other)
+        weights = by_column.mul_(of_columns.div_(total)).addcmul_(by_row, of_rows.div_(total))
+        return weights.flatten(1, 2)
 
 
 def find_neighbours(unmeasured: Tensor, wraps: bool) -> Offsets:
@@ -68,54 +73,69 @@ class Places:
     """The pixels `times` as far away as the neighbours. They stop at the image's edges."""
 
     def __init__(self, offsets: Offsets, wraps: bool, times: int = 1) -> None:
+        # Images are extended until they hold every place, which is cheaper than folding places in.
+        self._wraps, self._rim = wraps, (times - 1) * REACH
+        self._side = times * REACH if wraps else self._rim
         height, width = offsets.across.shape[-2:]
         row, column, quadrant = (
             torch.arange(count, device=offsets.across.device) for count in (height, width, 4)
         )
         self._rightwards = (quadrant % 2 * 2.0 - 1).view(4, 1, 1)
         self._downwards = (quadrant // 2 * 2.0 - 1).view(4, 1, 1)
-        columns = (offsets.across * (self._rightwards * times)).add_(column.float())
-        self._seam_crossings = (columns + 0.5).div_(width).floor_() if wraps else None
-        if self._seam_crossings is not None:
-            columns.sub_(self._seam_crossings, alpha=width)
-        self._columns = columns.clamp_(0, width - 1).long()
-        rows = (offsets.down * (self._downwards * times)).add_(row.float()[:, None])
-        self._index = rows.clamp_(0, height - 1).mul_(width).long().add_(self._columns)
+        self._columns = (offsets.across * (self._rightwards * times)).add_(column + self._side)
+        pitch = width + 2 * self._side
+        steps = torch.addcmul(self._columns, offsets.down, self._downwards * (times * pitch))
+        self._index = steps.long().add_((row[:, None] + self._rim) * pitch)
 
     def read(self, image: Tensor) -> Tensor:
         """A B×1×H×W image's values at these places."""
-        values = image.flatten(2).expand(-1, 4, -1).gather(2, self._index.flatten(2))
-        return values.view(self._index.shape)
+        return self._gather(self._extended(image))
 
     def path_costs(self, across: Tensor, down: Tensor) -> Tensor:
-        """The cost of walking along the row to each place's column, and then along that.
+        """The cost of walking along the row to each neighbour's column, and then along that.
 
         `across` and `down` are the B×1×H×W costs of entering a pixel from the left and from above.
         """
-        across, down = across.cumsum(-1), down.cumsum(-2)
-        along_row = self._rightwards * across
-        costs = torch.addcmul(along_row, self._downwards, down, value=-1).gather(-1, self._columns)
-        costs = costs.sub_(along_row).addcmul_(self._downwards, self.read(down))
-        if self._seam_crossings is not None:
-            costs.addcmul_(self._seam_crossings, along_row[..., -1:])
-        return costs
+        here = across.shape[-1]
+        across, down = self._extended(across).cumsum(-1), self._extended(down).cumsum(-2)
+        corners = (self._rightwards * across).addcmul_(self._downwards, down, value=-1)
+        costs = corners.gather(-1, self._columns.long())
+        costs.addcmul_(-self._rightwards, across.narrow(-1, self._side, here))
+        return costs.addcmul_(self._downwards, self._gather(down))
+
+    def _extended(self, image: Tensor) -> Tensor:
+        side, rim = self._side, self._rim
+        if self._wraps:
+            image, side = wrap_columns(image, side), 0
+        return F.pad(image, (side, side, rim, rim), "replicate") if rim else image
+
+    def _gather(self, extended: Tensor) -> Tensor:
+        values = extended.flatten(2).expand(-1, 4, -1).gather(2, self._index.flatten(2))
+        return values.view(self._index.shape)
 
 
 def _least_on_each_side(padded: Tensor, axis: int, cost: int) -> Tensor:
     """The least key before each place and after it, stacked, at `cost` for each pixel's travel."""
-    length = padded.shape[axis] - REACH
-    before, after = padded.narrow(axis, 0, length), padded.narrow(axis, REACH, length)
-    for step in _STEPS:
-        length -= step
-        before = torch.minimum(
-            before.narrow(axis, step, length), before.narrow(axis, 0, length) + step * cost
-        )
-        after = torch.minimum(
-            after.narrow(axis, 0, length), after.narrow(axis, step, length) + step * cost
-        )
-    return torch.cat([before, after], dim=1)
+    length = padded.shape[axis] - 2 * REACH
+    travel = torch.arange(-REACH, length + REACH, device=padded.device) * float(cost)
+    travel = travel.view(-1, *[1] * (-1 - axis))
+    sides = []
+    for start, sign in ((0, -1), (REACH, 1)):
+        # With the travel from place 0 priced in, the rest is the least of a sliding window.
+        window = slice(start, start + length + REACH)
+        keys = padded.narrow(axis, start, length + REACH).add(travel[window], alpha=sign)
+        for step in _STEPS:
+            kept = keys.shape[axis] - step
+            keys = torch.minimum(keys.narrow(axis, 0, kept), keys.narrow(axis, step, kept))
+        sides.append(keys.sub_(travel[REACH:-REACH], alpha=sign))
+    return torch.cat(sides, dim=1)
 
 
-def _inverse_shares(distances: Tensor, axis: int) -> Tensor:
-    nearness = distances.reciprocal()
-    return nearness.div_(nearness.sum(axis, keepdim=True))
+def _paired(values: Tensor, axis: int) -> Tensor:
+    """The sum along an axis of two. It is several times quicker than `sum`."""
+    return torch.add(*values.split(1, axis))
+
+
+def _weighted(shares: Tensor, values: Tensor, axis: int) -> Tensor:
+    (first, second), (one, other) = shares.split(1, axis), values.split(1, axis)
+    return (first * one).addcmul_(second, other)

@@ -12,10 +12,11 @@ from panosynth.errors import UserError
 
 from ...camera_batch import CameraBatch
 from ..base import Network, NetworkSpec
-from ..blocks import Conv, round_up
+from ..blocks import Conv
 from ..precision import full_precision
 from .choice import ANSWERS, CLUES, choose, clues
 from .fill import Fill, fill
+from .frames import Frames
 from .tiles import complete_any_size
 
 
@@ -56,11 +57,10 @@ class PanoFill(Network):
             self.head.weight.mul_(0.1)  # Start as plain interpolation.
 
     def forward(self, rgb: Tensor, sparse: Tensor, camera: CameraBatch) -> Tensor:
+        frames = _frames(rgb, sparse, camera)
         # bf16 would round the clues differently in another unit of depth, and change the choices.
         with nullcontext() if self.training else full_precision(sparse):
-            return complete_any_size(
-                lambda *frame: self._complete(*frame)[0], rgb, sparse, camera, STRIDE
-            )
+            return complete_any_size(lambda part: self._complete(part)[0], frames, STRIDE)
 
     def pixel_loss(self, prediction: Tensor, target: Tensor) -> Tensor:
         """Absolute plus squared error, for both MAE and RMSE. Past 3 m it grows only linearly."""
@@ -70,34 +70,32 @@ class PanoFill(Network):
     def training_step(
         self, rgb: Tensor, sparse: Tensor, camera: CameraBatch, target: Tensor
     ) -> tuple[Tensor, Tensor]:
-        prediction, first = self._complete(rgb, sparse, camera)
+        prediction, first = self._complete(_frames(rgb, sparse, camera))
         height, width = target.shape[-2:]
         gaps = first.gaps[..., :height, :width].clamp_max(32).mean(1, keepdim=True)
         # Guesses far from any measurement would otherwise drown what can be learnt near them.
         costs = self.pixel_loss(prediction, target) * (6 / gaps.clamp_min(6))
         return torch.where(target > 0, costs, 0).sum(), prediction
 
-    def _complete(self, rgb: Tensor, sparse: Tensor, camera: CameraBatch) -> tuple[Tensor, Fill]:
-        height, width = sparse.shape[-2:]
-        wraps = camera.wraps and width % STRIDE == 0
-        with torch.no_grad(), full_precision(sparse):
-            rgb, rays = (_padded(image, "replicate") for image in (rgb, camera.rays))
-            sparse = _padded(sparse, "constant")
-            first = fill(sparse, rays, wraps)
-        answers = self._answer(rgb, sparse, rays, first)
-        with full_precision(sparse):
+    def _complete(self, frames: Frames) -> tuple[Tensor, Fill]:
+        height, width = frames.sparse.shape[-2:]
+        with torch.no_grad():
+            with full_precision(frames.sparse):
+                frames = _padded(frames)
+                first = fill(frames)
+            planes = clues(frames, first)
+        answers = self._answer(planes, frames.wraps)
+        with full_precision(answers):
             return choose(answers.float(), first)[..., :height, :width], first
 
-    def _answer(self, rgb: Tensor, sparse: Tensor, rays: Tensor, first: Fill) -> Tensor:
+    def _answer(self, planes: Tensor, wraps: bool) -> Tensor:
         """Stem and head are matrix products, which go to and from channels-last at no cost."""
-        batch, _, height, width = sparse.shape
-        with torch.no_grad(), full_precision(sparse):
-            features = clues(rgb, sparse, rays, first).flatten(2).mT
-        features = torch.bmm(features, self.stem.weight.T.expand(batch, -1, -1))
+        batch, _, height, width = planes.shape
+        features = torch.bmm(planes.flatten(2).mT, self.stem.weight.T.expand(batch, -1, -1))
         features = features.view(batch, height, width, -1).permute(0, 3, 1, 2)
-        features = self.body(features, first.wraps).relu_().flatten(2)
-        answers = torch.bmm(self.head.weight.expand(batch, -1, -1), features)
-        return answers.view(batch, -1, height, width)
+        features = self.body(features, wraps).relu_().permute(1, 0, 2, 3).flatten(1)
+        # Unlike `bmm`, `mm` hands the gradient back channels-last, as the body needs it.
+        return (self.head.weight @ features).view(-1, batch, height, width).transpose(0, 1)
 
 
 class Level(nn.Module):
@@ -123,7 +121,16 @@ class Level(nn.Module):
         return self.up(features.relu_()).add_(image)
 
 
-def _padded(image: Tensor, mode: str) -> Tensor:
+def _frames(rgb: Tensor, sparse: Tensor, camera: CameraBatch) -> Frames:
+    return Frames(rgb, sparse, camera.rays[:, 1:2], camera.wraps)
+
+
+def _padded(frames: Frames) -> Frames:
     """Planar, and extended down and to the right to multiples of `STRIDE`."""
-    below, right = (round_up(side, STRIDE) - side for side in image.shape[-2:])
-    return (F.pad(image, (0, right, 0, below), mode) if below or right else image).contiguous()
+    below, right = (-side % STRIDE for side in frames.sparse.shape[-2:])
+
+    def pad(image: Tensor, mode: str) -> Tensor:
+        return (F.pad(image, (0, right, 0, below), mode) if below or right else image).contiguous()
+
+    rgb, tilts = pad(frames.rgb, "replicate"), pad(frames.tilts, "replicate")
+    return Frames(rgb, pad(frames.sparse, "constant"), tilts, frames.wraps and not right)

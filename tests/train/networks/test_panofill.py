@@ -16,6 +16,7 @@ from panosynth.rooms import render
 from panotrain.camera_batch import camera_batch
 from panotrain.networks import NetworkSpec, build_network
 from panotrain.networks.panofill import tiles
+from panotrain.networks.panofill.frames import Frames
 from panotrain.training.recipe import load_recipe
 from panotrain.weights import read_weights
 from tests import commands
@@ -153,16 +154,16 @@ def test_tiles_agree_with_the_whole_frame(model, camera, monkeypatch):
 
 
 def test_a_huge_frame_with_one_point_reaches_the_network_in_seeded_tiles():
-    camera, shapes = Camera.equirectangular(3000, 1500), []
+    shapes = []
 
-    def complete(rgb, sparse, camera):
-        shapes.append(sparse.shape[-2:])
-        return sparse.max().expand_as(sparse)
+    def complete(frames):
+        shapes.append(frames.sparse.shape[-2:])
+        return frames.sparse.max().expand_as(frames.sparse)
 
     sparse = torch.zeros(1, 1, 1500, 3000)
     sparse[..., 701, 2999] = 3
-    rgb = sparse.expand(-1, 3, -1, -1)
-    dense = tiles.complete_any_size(complete, rgb, sparse, camera_batch([camera]), 16)
+    frames = Frames(sparse.expand(-1, 3, -1, -1), sparse, sparse, wraps=True)
+    dense = tiles.complete_any_size(complete, frames, 16)
     assert dense.shape == sparse.shape and (dense == 3).all()
     assert max(height * width for height, width in shapes) < 600_000
 

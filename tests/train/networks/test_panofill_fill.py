@@ -7,8 +7,8 @@ import pytest
 import torch
 
 from panosynth.cameras import Camera
-from panotrain.camera_batch import camera_batch
 from panotrain.networks.panofill.fill import fill
+from panotrain.networks.panofill.frames import Frames
 from panotrain.networks.panofill.neighbours import REACH, Places, find_neighbours
 
 QUADRANTS = [(-1, -1), (-1, 1), (1, -1), (1, 1)]
@@ -26,7 +26,7 @@ def scattered(shape, count, seed=0):
 
 
 def filled(sparse, camera):
-    return fill(batch_of(sparse), *camera_batch([camera]))
+    return fill(Frames(None, batch_of(sparse), batch_of(camera.rays()[..., 1]), camera.panoramic))
 
 
 def slow_neighbour(points, row, column, quadrant, width, wraps):
@@ -71,6 +71,21 @@ def test_reads_and_path_costs_match_a_walk(wraps):
             row += downwards
         assert costs[at] == pytest.approx(cost, abs=1e-5)
         assert values[at] == pytest.approx(image[row, column % width])
+
+
+@pytest.mark.parametrize("wraps", [False, True])
+@pytest.mark.parametrize("shape", [(7, 12), (70, 3), (2, 140)])
+def test_mirror_images_stop_at_the_edges_or_cross_the_seam(shape, wraps):
+    height, width = shape
+    offsets = find_neighbours(batch_of(~scattered(shape, 2)), wraps)
+    numbered = np.arange(height * width).reshape(shape)
+    found = Places(offsets, wraps, times=2).read(batch_of(numbered))[0]
+    for quadrant, (downwards, rightwards) in enumerate(QUADRANTS):
+        rows, columns = np.indices(shape)
+        rows += 2 * downwards * offsets.down[0, quadrant].int().numpy()
+        columns += 2 * rightwards * offsets.across[0, quadrant].int().numpy()
+        columns = columns % width if wraps else columns.clip(0, width - 1)
+        np.testing.assert_array_equal(found[quadrant], numbered[rows.clip(0, height - 1), columns])
 
 
 @pytest.mark.parametrize("seed", range(3))
