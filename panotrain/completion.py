@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from panosynth.cameras import Camera
 from panosynth.errors import UserError
+from panosynth.images.units import LARGEST_16_BIT, LARGEST_HALF
 
 from .baselines import BASELINES
 
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
 
     from .networks import Network
 
-MAX_PIXELS = 16384 * 8192
+LARGEST_FRAME = 16384 * 8192
+"""In pixels."""
 HOLE_CODES_FROM = 1e9
 """Renderers mark a hole with a huge value, such as 1e10."""
 FLOOR = 1e-3
@@ -28,7 +30,8 @@ Depth = TypeVar("Depth", np.ndarray, "torch.Tensor")
 
 def is_measured(depth: Depth) -> Depth:
     """The largest half float and 16-bit integer are hole codes. Beyond them, 80 m in mm is not."""
-    return (depth > 0) & (depth < HOLE_CODES_FROM) & (depth != 65504) & (depth != 65535)
+    in_range = (depth > 0) & (depth < HOLE_CODES_FROM)
+    return in_range & (depth != LARGEST_HALF) & (depth != LARGEST_16_BIT)
 
 
 @dataclass(frozen=True)
@@ -141,9 +144,9 @@ def _checked_arrays(rgb: ArrayLike, sparse: ArrayLike) -> tuple[np.ndarray, np.n
             f"rgb is {colour.shape[1]}×{colour.shape[0]} but sparse is "
             f"{depth.shape[1]}×{depth.shape[0]}. Resize the colour to the depth's size."
         )
-    if depth.size > MAX_PIXELS:
+    if depth.size > LARGEST_FRAME:
         raise UserError(
-            f"The frame has {depth.size:,} pixels, and the limit is {MAX_PIXELS:,}. Shrink it."
+            f"The frame has {depth.size:,} pixels, and the limit is {LARGEST_FRAME:,}. Shrink it."
         )
     with np.errstate(over="ignore"):
         return colour, np.ascontiguousarray(depth, np.float32)

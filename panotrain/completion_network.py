@@ -5,22 +5,20 @@ import torch
 from torch import Tensor
 
 from panosynth.cameras import Camera
-from panosynth.errors import UserError, unknown_name
+from panosynth.errors import UserError
 
 from .camera_batch import CameraBatch, camera_batch
-from .devices import autocast, choose_device, keep_freed_memory, place
+from .devices import autocast, choose_device, keep_freed_memory, place, uses_bf16
 from .networks import Network
 
-PRECISIONS = ("auto", "bf16", "float32")
 MAX_WHOLE_FRAME = 4096, 2048
 """For networks that hold the features of the whole frame in memory at once."""
 
 
 class NetworkRunner:
     def __init__(self, network: Network, device: str | torch.device | None, precision: str) -> None:
-        if precision not in PRECISIONS:
-            raise unknown_name("precision", precision, PRECISIONS)
         self.device = choose_device(device)
+        uses_bf16(self.device, precision)  # Refuses an unknown name now, not at the first frame.
         if self.device.type == "cpu":
             keep_freed_memory(bounded=True)
         self.network = place(network, self.device).eval()

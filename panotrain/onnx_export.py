@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from panosynth.cameras import Camera, Intrinsics
-from panosynth.errors import UserError
+from panosynth.errors import UserError, spare_other_file
 from panosynth.files import replacing
 from panosynth.progress import say
 from panosynth.rooms import render
@@ -63,8 +63,7 @@ def export_onnx(
     model = load(name, "cpu", precision="float32")
     if model.network is None:
         raise UserError(f"{model.name} is not a network. Give a run, weights or panofill.")
-    if path.exists() and path.suffix.lower() != ".onnx":
-        raise UserError(f"{path} exists and is not an .onnx file. Give another name.")
+    spare_other_file(path, [".onnx"])
     size = size or model.network.spec.size
     if not (intrinsics or model.network.spec.panoramic):
         raise UserError(f"{name} was trained on pinhole frames. Give --intrinsics FX,FY,CX,CY.")

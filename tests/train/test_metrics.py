@@ -1,9 +1,10 @@
 from math import log, log10, sqrt
 
+import numpy as np
 import pytest
 import torch
 
-from panotrain.metrics import METRICS, per_image
+from panotrain.metrics import METRICS, maximised, per_image
 
 
 def scores(prediction, target, weight=None):
@@ -45,3 +46,25 @@ def test_images_are_scored_apart_and_an_empty_one_is_nan():
     assert rows[1].isnan().all()
     assert rows[[0, 2]].isfinite().all()
     assert rows[[0, 2], METRICS.index("mae_mm")].tolist() == pytest.approx([1999, 3999])
+
+
+def test_a_large_frame_under_row_weights_matches_numpy():
+    random = np.random.default_rng(0)
+    truth, guess = random.uniform(1, 3, (2, 700, 1400)).astype(np.float32)
+    truth[:300, ::2] = 0
+    weight = np.linspace(1, 5, 700, dtype=np.float32)[:, None]
+    row = per_image(*map(torch.from_numpy, (guess[None], truth[None], weight)))[0]
+    found = dict(zip(METRICS, row.tolist(), strict=True))
+    guess, truth, weight = (part[truth > 0] for part in np.broadcast_arrays(guess, truth, weight))
+    ratio = np.maximum(guess / truth, truth / guess)
+    squared, within = (
+        np.average(part.astype(float), weights=weight)
+        for part in ((guess - truth) ** 2, ratio < 1.25)
+    )
+    assert found["rmse_mm"] == pytest.approx(1000 * sqrt(squared), rel=1e-5)
+    assert found["delta1"] == pytest.approx(within, rel=1e-5)
+
+
+def test_maximised_metrics_are_those_that_a_worse_guess_lowers():
+    good, bad = scores([2.0], [2.0]), scores([9.0], [2.0])
+    assert all(maximised(name) == (good[name] > bad[name]) for name in METRICS)

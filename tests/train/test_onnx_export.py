@@ -52,4 +52,4 @@ def test_mistakes_are_explained(tmp_path):
     assert "--intrinsics" in panotrain("export", weights, "-o", output, fails=True).stderr
     huge = panotrain("export", "panofill", "-o", output, "--size", "8192x4096", fails=True)
     assert "up to 4096×2048" in huge.stderr
-    assert "not an .onnx" in panotrain("export", weights, "-o", weights, fails=True).stderr
+    assert "not a .onnx" in panotrain("export", weights, "-o", weights, fails=True).stderr
