@@ -22,7 +22,7 @@ from panosynth.cache.documents import Manifest
 from panosynth.cache.layout import MANIFEST, shard_folder
 from panosynth.cameras import Camera
 from panosynth.generate import generate
-from panosynth.measures import measure
+from panosynth.measures.frame import measure
 from panosynth.patterns import Sampled
 from panosynth.report.ply import write_ply
 from panosynth.report.predictions import Prediction, Scored, write_predictions_page

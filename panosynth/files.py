@@ -4,16 +4,19 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from uuid import uuid4
 
 TEMPORARY_PREFIX = ".partial-"
+
+
+def unique_token() -> str:
+    return os.urandom(16).hex()
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary name beside `path`, with its suffix; on success it becomes `path`."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f"{TEMPORARY_PREFIX}{uuid4().hex}{path.suffix}")
+    temporary = path.with_name(f"{TEMPORARY_PREFIX}{unique_token()}{path.suffix}")
     try:
         yield temporary
         with temporary.open("rb+") as written:

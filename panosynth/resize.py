@@ -1,5 +1,7 @@
 """Resizing. Colour is averaged; depth is never blended. Sizes are (width, height)."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -20,7 +22,12 @@ def resize_dense(depth: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     height, width = depth.shape
     if (width, height) == size:
         return np.ascontiguousarray(depth)
-    return depth[_under_centres(size[1], height)].take(_under_centres(size[0], width), axis=1)
+    if width % size[0] == height % size[1] == 0:
+        down, across = height // size[1], width // size[0]
+        return depth[down // 2 :: down, across // 2 :: across].copy()
+    # OpenCV's INTER_NEAREST_EXACT misses a centre at one pair of sizes in five.
+    rows, columns = _under_centres(size[1], height), _under_centres(size[0], width)
+    return depth[rows].take(columns, axis=1, mode="wrap")  # The quickest mode; nothing wraps.
 
 
 def resize_sparse(sparse: np.ndarray, size: tuple[int, int]) -> np.ndarray:
@@ -38,6 +45,7 @@ def resize_sparse(sparse: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return moved
 
 
+@lru_cache(maxsize=16)
 def _under_centres(count: int, other: int) -> np.ndarray:
     """For each of `count` pixels, the one of `other` pixels that lies under its centre."""
     return (2 * np.arange(count) + 1) * other // (2 * count)

@@ -22,8 +22,9 @@ class Sample:
 
     def _repr_png_(self) -> bytes:
         """How notebooks show a sample."""
-        from .report.sheets import encode_png, sheet
+        from .images import png
+        from .report.sheets import sheet
 
         panels = {"colour": self.rgb, "dense depth": self.depth, "sparse depth": self.sparse}
         present = {label: panel for label, panel in panels.items() if panel is not None}
-        return encode_png(sheet(present, f"{self.id} ({self.split})"))
+        return png.encode(sheet(present, f"{self.id} ({self.split})"))

@@ -9,6 +9,7 @@ import numpy as np
 
 from .cameras import Camera
 
+DEFAULT_PATTERN = "scanning"
 MEASURED = "measured"
 """The pattern name of a sensor's own sparse map."""
 

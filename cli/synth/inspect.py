@@ -2,6 +2,8 @@ from pathlib import Path
 
 import click
 
+from panosynth.errors import spare_other_file
+
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -38,8 +40,7 @@ def command(
     for file, suffixes in ((png, [".png"]), (html, [".html", ".htm"])):
         if file and file.suffix.lower() not in suffixes:
             raise click.UsageError(f"Cannot write {file}. End its name with {suffixes[0]}.")
-    if suspicious and suspicious.is_file() and suspicious.suffix.lower() != ".txt":
-        raise click.UsageError(f"{suspicious} exists and is not a .txt list. Give another name.")
+    spare_other_file(suspicious, [".txt"])
 
     import json
 

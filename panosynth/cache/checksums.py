@@ -1,17 +1,18 @@
 """Checksums (64-bit XXH3) of chunks, files and JSON documents. They guard against accidents."""
 
-import hashlib
 import json
+import operator
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypedDict
 
 import xxhash
 
-from ..errors import UserError
+from ..errors import UserError, refuse_newer
 from .layout import REPAIR
 
 FORMAT_VERSION = 1
+BLOCK_BYTES = 2**18
 
 
 class Damage(UserError):
@@ -38,8 +39,10 @@ def json_checksum(values: Any) -> str:
 
 
 def file_check(path: Path) -> FileCheck:
+    digest = xxhash.xxh3_64()
     with path.open("rb", buffering=0) as file:
-        digest = hashlib.file_digest(file, xxhash.xxh3_64)
+        while block := file.read(BLOCK_BYTES):
+            digest.update(block)
         return {"bytes": file.tell(), "xxh3": digest.hexdigest()}
 
 
@@ -96,14 +99,10 @@ def read_sealed(path: Path) -> dict[str, Any]:
     try:
         values = json.loads(content)
         version, checksum = values.pop("format_version"), values.pop("checksum", None)
-        newer = version > FORMAT_VERSION
+        version = operator.index(version)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise Damage(path, "is damaged, or was not written by panosynth") from None
-    if newer:
-        raise UserError(
-            f"{path} has format version {version}, newer than this panosynth's {FORMAT_VERSION}. "
-            "Upgrade panosynth."
-        )
+    refuse_newer(path, version, FORMAT_VERSION)
     if version != FORMAT_VERSION or checksum != json_checksum(values):
         raise Damage(path, "does not match its checksum")
     return values

@@ -9,14 +9,13 @@ import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
-from uuid import uuid4
 
-from ..files import TEMPORARY_PREFIX
+from ..files import TEMPORARY_PREFIX, unique_token
 
 
 def draft_of(target: Path) -> Path:
     """A new name beside `target`, under which to prepare it."""
-    return target.with_name(f"{TEMPORARY_PREFIX}{target.name}-{uuid4().hex}")
+    return target.with_name(f"{TEMPORARY_PREFIX}{target.name}-{unique_token()}")
 
 
 def drafts_in(folder: Path) -> dict[str, list[Path]]:

@@ -1,12 +1,10 @@
-"""What is stored, and where. docs/cache.md describes the same for readers without this package."""
+"""Where a cache's files lie."""
 
-import re
-from collections.abc import Sequence
-from math import prod
 from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
+from ..errors import UserError
+
+DEFAULT_FORMAT = "hdf5"
 
 MANIFEST = "manifest.json"
 SHARDS = "shards"
@@ -15,41 +13,7 @@ RECEIPT = "shard.json"
 INDEX = "index.npy"
 STATISTICS = "statistics.npz"
 
-RGB, DEPTH, FIRST_SPARSE = range(3)
-"""Positions in `image_arrays`, and so in each row of a shard's index."""
-
 REPAIR = "Run the `panosynth generate` command that made the cache again"
-
-
-class ImageArray(NamedTuple):
-    """An array with one image a sample. `shape` is one image's, which is one chunk."""
-
-    name: str
-    shape: tuple[int, ...]
-    dtype: np.dtype
-    deflated: bool
-
-    @property
-    def chunk_bytes(self) -> int:
-        return prod(self.shape) * self.dtype.itemsize
-
-
-def image_arrays(size: Sequence[int], patterns: Sequence[str]) -> list[ImageArray]:
-    """Only sparse maps are deflated: the others would shrink little and read ten times slower."""
-    width, height = size
-    metres = np.dtype("<f4")
-    # Zarr makes a folder of each name, and not every file system allows a colon.
-    names = [re.sub(r"[^\w,=+.-]", "_", pattern) for pattern in patterns]
-    return [
-        ImageArray("rgb", (height, width, 3), np.dtype("u1"), deflated=False),
-        ImageArray("depth", (height, width), metres, deflated=False),
-        *(ImageArray(f"sparse/{name}", (height, width), metres, deflated=True) for name in names),
-    ]
-
-
-def index_dtype(arrays: int) -> np.dtype:
-    """A sample's row of the index: its intrinsics, and each chunk's offset, length and checksum."""
-    return np.dtype([("intrinsics", "<f8", 4), ("chunks", "<u8", (arrays, 3))])
 
 
 def shard_name(number: int) -> str:
@@ -58,3 +22,10 @@ def shard_name(number: int) -> str:
 
 def shard_folder(cache: Path, number: int) -> Path:
     return cache / SHARDS / shard_name(number)
+
+
+def require_cache(path: Path) -> None:
+    """Refuse a path that holds neither a finished nor an unfinished cache."""
+    if not ((path / MANIFEST).exists() or (path / PLAN).exists()):
+        cause = f"is not a cache: it has no {MANIFEST}" if path.exists() else "does not exist"
+        raise UserError(f"{path} {cause}. Give the folder that `panosynth generate -o` wrote.")

@@ -13,9 +13,10 @@ from typing import Any
 from ..errors import UserError, differences
 from ..files import write_whole
 from ..source import Record
+from .arrays import image_arrays
 from .documents import Manifest, Plan, Receipt
 from .drafts import draft_of, flush, rename_if_free
-from .layout import MANIFEST, PLAN, RECEIPT, SHARDS, image_arrays
+from .layout import MANIFEST, PLAN, RECEIPT, SHARDS
 from .origins import Origin, is_unchanged
 from .shards import Shards
 

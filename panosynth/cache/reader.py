@@ -13,18 +13,12 @@ import numpy as np
 from ..cameras import Camera, Intrinsics
 from ..errors import UserError, unknown_name
 from ..sample import Sample
+from .arrays import DEPTH, FIRST_SPARSE, RGB, image_arrays
 from .checksums import Damage
 from .documents import Manifest, Skipped
 from .formats import FORMATS
-from .layout import DEPTH, FIRST_SPARSE, MANIFEST, PLAN, REPAIR, RGB, image_arrays, shard_folder
+from .layout import MANIFEST, REPAIR, require_cache, shard_folder
 from .shard_reader import ShardReader, close_files
-
-
-def require_cache(path: Path) -> None:
-    """Refuse a path that holds neither a finished nor an unfinished cache."""
-    if not ((path / MANIFEST).exists() or (path / PLAN).exists()):
-        cause = f"is not a cache: it has no {MANIFEST}" if path.exists() else "does not exist"
-        raise UserError(f"{path} {cause}. Give the folder that `panosynth generate -o` wrote.")
 
 
 def open_cache(

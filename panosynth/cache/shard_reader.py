@@ -9,8 +9,9 @@ import deflate
 import numpy as np
 
 from .allocation import reuse_freed_memory
+from .arrays import ImageArray
 from .checksums import Damage, FileCheck, check_size, chunk_checksum, read_checked, unreadable
-from .layout import INDEX, STATISTICS, ImageArray
+from .layout import INDEX, STATISTICS
 from .storage import Storage
 
 MAX_OPEN_FILES = 64

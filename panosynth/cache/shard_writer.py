@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from ..source import Frame, Record
+from .arrays import image_arrays, index_dtype
 from .checksums import chunk_checksum, file_check, json_checksum
 from .documents import Receipt, Samples, Skipped
 from .formats import FORMATS
-from .layout import INDEX, RECEIPT, STATISTICS, image_arrays, index_dtype
+from .layout import INDEX, RECEIPT, STATISTICS
 from .origins import Origin
 from .storage import Chunk, Column, Storage
 

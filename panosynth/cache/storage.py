@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .layout import ImageArray
+from .arrays import ImageArray
 
 Chunk = bytes | memoryview
 Column = list[str] | np.ndarray

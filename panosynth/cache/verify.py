@@ -7,8 +7,7 @@ from ..errors import UserError
 from ..progress import progress
 from .checksums import Damage
 from .documents import Manifest, Plan
-from .layout import MANIFEST, PLAN, REPAIR
-from .reader import require_cache
+from .layout import MANIFEST, PLAN, REPAIR, require_cache
 from .shards import Shards
 
 
@@ -56,7 +55,8 @@ def _check_shards(shards: Shards, counts: list[int], manifest: Manifest | None) 
         return []
 
     findings = []
-    with ThreadPoolExecutor() as pool, progress("Verifying", sum(counts)) as advance:
+    quiet = len(counts) == 1  # Progress comes by the shard.
+    with ThreadPoolExecutor() as pool, progress("Verifying", sum(counts), quiet=quiet) as advance:
         for count, found in zip(counts, pool.map(check, range(len(counts))), strict=True):
             findings += found
             advance(count)

@@ -13,7 +13,7 @@ import deflate
 import numpy as np
 from isal import isal_zlib
 
-from .layout import ImageArray
+from .arrays import ImageArray
 from .storage import Chunk, Column, Storage
 
 GROUP = "data.zarr"

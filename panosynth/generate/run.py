@@ -15,7 +15,7 @@ from ..cache.completing import clear_if_empty, manifest_of, mark_complete
 from ..cache.documents import Manifest, Plan, Skipped
 from ..cache.drafts import discard, draft_of, drafts_in
 from ..cache.formats import FORMATS
-from ..cache.layout import SHARDS
+from ..cache.layout import DEFAULT_FORMAT, MANIFEST, SHARDS
 from ..cache.planning import claim
 from ..cache.shards import Shards
 from ..errors import UserError, unknown_name
@@ -65,7 +65,7 @@ def generate(
     source: Source,
     output: str | Path,
     patterns: Sequence[Pattern | str] = (),
-    format: str = "hdf5",
+    format: str = DEFAULT_FORMAT,
     seed: int = 0,
     workers: int | None = None,
     shard_size: int | None = None,
@@ -74,9 +74,10 @@ def generate(
 ) -> Summary:
     """Write `source` into the folder `output`, with its default patterns unless given others."""
     cache = Path(output).expanduser()
-    named = _name_patterns(patterns or source.default_patterns)
+    named = _named(patterns or source.default_patterns)
     _check_records(source)
-    rehearse(named, source.size, source.panoramic)
+    if not (cache / MANIFEST).exists():  # A complete cache seldom has a sample to make.
+        rehearse(named, source.size, source.panoramic)
     plan = claim(cache, _settings(source, named, format, seed), source.records, shard_size)
     shards = Shards(cache, plan.identity())
     maker = ShardMaker(shards, plan.settings, source.load, named)
@@ -94,27 +95,24 @@ def generate(
 
 def parse_patterns(texts: Sequence[str], **shared: Any) -> list[Pattern | str]:
     """`shared` holds `parse_pattern`'s options. One that no pattern takes is an error."""
-    patterns = [
-        MEASURED if text.strip().lower() == MEASURED else parse_pattern(text, **shared)
-        for text in texts
-    ]
-    steps = [s for p in patterns if isinstance(p, Pattern) for s in p.settings.values()]
+    patterns = _named(texts, **shared)
+    steps = [step for each in patterns.values() if each for step in each.settings.values()]
     for option, value in shared.items():
         if value is not None and not any(option in step for step in steps):
             raise UserError(
                 f"--{option.replace('_', '-')} has no effect on {', '.join(texts)}. "
                 "Leave it out, or add a --pattern that takes it, such as scanning."
             )
-    return patterns
+    return [pattern or name for name, pattern in patterns.items()]
 
 
-def _name_patterns(patterns: Sequence[Pattern | str]) -> Patterns:
+def _named(patterns: Sequence[Pattern | str], **shared: Any) -> Patterns:
     named: Patterns = {}
     for pattern in patterns:
-        if pattern == MEASURED:
+        if isinstance(pattern, str) and pattern.strip().lower() == MEASURED:
             named[MEASURED] = None
         else:
-            parsed = parse_pattern(pattern) if isinstance(pattern, str) else pattern
+            parsed = parse_pattern(pattern, **shared) if isinstance(pattern, str) else pattern
             named[parsed.name] = parsed
     return named
 

@@ -17,7 +17,7 @@ from ..cache.shard_writer import Encoded, ShardWriter
 from ..cache.shards import Shards
 from ..cameras import Camera, Intrinsics
 from ..errors import UserError
-from ..measures import measure
+from ..measures.frame import measure
 from ..patterns import Pattern, Sampled
 from ..read_ahead import read_ahead
 from ..source import MEASURED, Frame, Loader, Record

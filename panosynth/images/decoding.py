@@ -71,13 +71,13 @@ def read_size(path: Path, key: str) -> tuple[int, int]:
 
 def decode(path: Path, key: str) -> list[np.ndarray]:
     """Each channel as an H×W view. `key` names the array in an HDF5 file."""
-    with naming(path):
-        if path.suffix.lower() == ".exr":
-            from . import exr
+    if path.suffix.lower() == ".exr":
+        from . import exr
 
+        with naming(path):
             path.open("rb").close()  # OpenEXR does not say why it cannot open a file.
             return exr.read_planes(path)
-        return list(np.moveaxis(decode_pixels(path, key), 2, 0))
+    return list(decode_pixels(path, key).transpose(2, 0, 1))
 
 
 def decode_pixels(path: Path, key: str, at_least: tuple[int, int] | None = None) -> np.ndarray:

@@ -1,16 +1,19 @@
-"""The common kinds of PNG, through libdeflate: inflating with zlib is most of libpng's time."""
+"""The common kinds of PNG, through libdeflate and ISA-L: zlib is most of libpng's time."""
 
 import struct
 from typing import NamedTuple
 
 import deflate
 import numpy as np
+from isal import isal_zlib
 
 from ..jit import kernel
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
-CHANNELS = {0: 1, 2: 3, 4: 2, 6: 4}
-"""By colour type: grey, RGB, grey with alpha, RGBA. Type 3 has a palette."""
+HEADER = ">IIBBxxB"
+GREY, RGB, ALPHA = 0, 2, 4
+CHANNELS = {GREY: 1, RGB: 3, GREY + ALPHA: 2, RGB + ALPHA: 4}
+"""By colour type. Type 3 has a palette."""
 NONE, SUB, UP, AVERAGE, PAETH = range(5)
 
 
@@ -27,7 +30,7 @@ class Header(NamedTuple):
 
 
 def read_header(data: bytes) -> Header:
-    *fields, checksum = struct.unpack_from(">IIBBxxBI", data, 16)
+    *fields, checksum = struct.unpack_from(f"{HEADER}I", data, 16)
     if deflate.crc32(data[12:29]) != checksum:
         raise ValueError("its header fails its checksum")
     return Header(*fields)
@@ -50,6 +53,26 @@ def decode(data: bytes, header: Header) -> np.ndarray:
     rows = np.empty((header.height, row_bytes), np.uint8)
     _unfilter(filtered, channels * sample_bytes, rows)
     return rows.view(f">u{sample_bytes}").reshape(header.height, header.width, channels)
+
+
+def encode(pixels: np.ndarray) -> bytes:
+    """H×W grey or H×W×3 RGB, uint8 or uint16."""
+    height, width = pixels.shape[:2]
+    rows = np.ascontiguousarray(pixels, f">u{pixels.itemsize}").reshape(height, -1).view(np.uint8)
+    filtered = np.empty((height, rows.shape[1] + 1), np.uint8)
+    filtered[:, 0], filtered[0, 1:] = UP, rows[0]
+    np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
+    colour_type = GREY if pixels.ndim == 2 else RGB
+    chunks = {
+        b"IHDR": struct.pack(HEADER, width, height, 8 * pixels.itemsize, colour_type, False),
+        b"IDAT": isal_zlib.compress(filtered.data, 1),
+        b"IEND": b"",
+    }
+    pieces = [SIGNATURE]
+    for kind, content in chunks.items():
+        checksum = deflate.crc32(content, deflate.crc32(kind))
+        pieces += [len(content).to_bytes(4), kind, content, checksum.to_bytes(4)]
+    return b"".join(pieces)
 
 
 def _stream(data: bytes) -> bytes:

@@ -36,8 +36,8 @@ def read_colour(path: Path | str, at_least: tuple[int, int] | None = None) -> np
 
 def read_depth(path: Path | str, scale: float | None = None) -> np.ndarray:
     """H×W float32 metres, 0 where missing. `scale` is the file's units in a metre."""
-    encoding = validate(Encoding, {"scale": scale}, "the depth options")
-    return to_metres(read_stored_depth(Path(path)), encoding, Path(path))
+    path, encoding = Path(path), validate(Encoding, {"scale": scale}, "the depth options")
+    return to_metres(read_stored_depth(path), encoding, path)
 
 
 def read_stored_depth(path: Path) -> np.ndarray:

@@ -5,8 +5,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from ..blocks import row_blocks
 from ..errors import UserError
 from ..files import replacing, write_whole
+from . import png
 from .suffixes import COLOUR_SUFFIXES, DEPTH_SUFFIXES
 
 LARGEST_STORED = 65534
@@ -18,13 +20,17 @@ TIFF_TYPES = (np.uint16, np.int16, np.uint32, np.int32, np.float64)
 def write_colour(path: Path | str, rgb: np.ndarray) -> None:
     """Write H×W×3 RGB uint8 in the format that the suffix names."""
     path = _checked(path, COLOUR_SUFFIXES)
-    _write_picture(path, cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))
+    if rgb.dtype not in (np.uint8, np.uint16) or rgb.shape[2:] not in ((3,), (4,)):
+        raise UserError(f"Cannot write {rgb.dtype} {rgb.shape} to {path}. Give H×W×3 uint8.")
+    _write_picture(path, rgb[..., :3])
 
 
 def write_depth(path: Path | str, metres: np.ndarray, scale: float | None = None) -> None:
     """Write H×W depth: PNG in 16 bits at `scale` units in a metre, the rest in float32 metres."""
     path = _checked(path, DEPTH_SUFFIXES)
     metres = np.asarray(metres, np.float32)
+    if metres.ndim != 2 or not metres.size:
+        raise UserError(f"Cannot write an array of shape {metres.shape} to {path}. Give H×W depth.")
     is_png = path.suffix.lower() == ".png"
     write_stored_depth(path, _quantised(path, metres, scale) if is_png else metres)
 
@@ -64,18 +70,30 @@ def _quantised(path: Path, metres: np.ndarray, scale: float | None) -> np.ndarra
             f"{path} would hold integers. Give their units in a metre with --depth-scale, "
             "or write .exr, .npy, .tif or .pfm, which hold metres."
         )
-    valid = np.isfinite(metres) & (metres > 0)
-    stored = np.where(valid, np.maximum(np.rint(metres * np.float32(scale)), 1), 0)
-    if stored.max() > LARGEST_STORED:
-        raise UserError(
-            f"Depth reaches {metres[valid].max():.1f} m, but at {scale:g} units in a metre {path} "
-            f"can hold only {LARGEST_STORED / scale:.1f} m. Write .exr, .npy, .tif or .pfm instead."
-        )
-    return stored.astype(np.uint16)
+    stored = np.empty(metres.shape, np.uint16)
+    for rows in row_blocks(metres.shape):
+        block = metres[rows]
+        units = np.rint(block * np.float32(scale))
+        np.maximum(units, 1, out=units)
+        units[~((block > 0) & (block < np.inf))] = 0
+        if units.max() > LARGEST_STORED:
+            raise UserError(
+                f"Depth reaches {metres[metres < np.inf].max():.1f} m, but at {scale:g} units in a "
+                f"metre {path} can hold only {LARGEST_STORED / scale:.1f} m. "
+                "Write .exr, .npy, .tif or .pfm instead."
+            )
+        stored[rows] = units
+    return stored
 
 
 def _write_picture(path: Path, pixels: np.ndarray) -> None:
-    encoded, data = cv2.imencode(path.suffix.lower(), pixels)
+    """H×W, or H×W×3 RGB."""
+    suffix = path.suffix.lower()
+    if suffix == ".png":
+        write_whole(path, png.encode(pixels))
+        return
+    in_order = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels
+    encoded, data = cv2.imencode(suffix, in_order)
     if not encoded:
         raise UserError(f"The format of {path} cannot hold this image. Use another suffix.")
     write_whole(path, data.tobytes())

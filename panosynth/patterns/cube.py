@@ -2,7 +2,6 @@
 
 from functools import cache, lru_cache
 from math import sqrt
-from statistics import NormalDist
 from types import ModuleType
 from typing import ClassVar, Literal, Self
 
@@ -11,7 +10,7 @@ from pydantic import Field, model_validator
 
 from ..cameras import Camera
 from ..errors import UserError
-from .projection import footprints, projection
+from .projection import face_side, footprints, projection
 from .step import Step, keep_pixels, valid
 
 
@@ -28,7 +27,7 @@ class CubeStep(Step):
         raise NotImplementedError
 
     def face(self, camera: Camera) -> int:
-        return self.face_size or camera.height // 2
+        return face_side(camera.height, self.face_size)
 
     def geometry(self, camera: Camera) -> tuple[int, int, int, str]:
         """All that the lookup tables depend on."""
@@ -48,9 +47,6 @@ class CubeStep(Step):
 
     def plane_pixels(self, depth: np.ndarray, seed: int) -> np.ndarray:
         return self.pixels(1, depth.shape[1], depth.shape[0], seed)
-
-    def cube_pixels(self, camera: Camera) -> int | None:
-        return 6 * self.face(camera) ** 2 if camera.panoramic else None
 
     def cube_points(self, depth: np.ndarray, camera: Camera, seed: int) -> int | None:
         if not camera.panoramic:
@@ -106,8 +102,8 @@ class Grid(Lattice):
 class Scatter(CubeStep):
     """Distinct random pixels."""
 
-    sigma: ClassVar[float | None]
-    """The spread around each face's centre, in faces; None for no preference."""
+    centred: ClassVar[bool]
+    """Whether they gather around each face's centre."""
 
     points: int | None = Field(None, ge=1)
     """The count over all faces, in place of a density."""
@@ -129,7 +125,7 @@ class Scatter(CubeStep):
 
     def pixels(self, faces: int, width: int, height: int, seed: int) -> np.ndarray:
         count = self.count(faces, width * height)
-        return _kernels().draw_pixels(seed, count, faces, width, height, _quantiles(self.sigma))
+        return _kernels().draw_pixels(seed, count, faces, width, height, self.centred)
 
     def chain(self, depth: np.ndarray, camera: Camera, seed: int) -> np.ndarray:
         tables = footprints(*self.geometry(camera))
@@ -139,7 +135,7 @@ class Scatter(CubeStep):
 
 
 class Uniform(Scatter):
-    sigma = None
+    centred = False
 
     def plane_pixels(self, depth: np.ndarray, seed: int) -> np.ndarray:
         """A count is drawn among the valid pixels, as in the NYUv2 protocol."""
@@ -147,11 +143,11 @@ class Uniform(Scatter):
             return super().plane_pixels(depth, seed)
         candidates = np.flatnonzero(valid(depth))
         count = min(self.points, len(candidates))
-        return candidates[_kernels().draw_pixels(seed, count, 1, len(candidates), 1, None)]
+        return candidates[_kernels().draw_pixels(seed, count, 1, len(candidates), 1, False)]
 
 
 class Gaussian(Scatter):
-    sigma = 1 / 4
+    centred = True
 
 
 def _every(step: float, length: int) -> np.ndarray:
@@ -178,13 +174,3 @@ def _lattice_pairs(step: Lattice, height: int, width: int) -> tuple[np.ndarray, 
 def _lattice_sources(step: Lattice, camera: Camera) -> np.ndarray:
     """In order, and of the type that `take` needs."""
     return np.sort(CubeStep.cube_sources(step, camera, seed=0)).astype(np.intp)
-
-
-@cache
-def _quantiles(sigma: float | None) -> np.ndarray | None:
-    if sigma is None:
-        return None
-    normal = NormalDist(0.5, sigma)
-    levels = np.linspace(normal.cdf(0), normal.cdf(1), 2 ** _kernels().QUANTILE_BITS + 1)
-    positions = np.array([normal.inv_cdf(level) for level in levels])
-    return np.round(positions * 2**32).astype(np.uint64)

@@ -3,6 +3,8 @@
 Indices are unsigned, which spares numba a test for negative ones at every access.
 """
 
+from statistics import NormalDist
+
 import numpy as np
 from numpy import uint32, uint64
 
@@ -11,9 +13,24 @@ from .prefetch import prefetch
 
 SHORTEST_FOOTPRINT = 4
 """Footprints that are not empty repeat their offsets up to this length, to spare branches."""
+SIGMA = 1 / 4
+"""The spread of centred pixels, in faces."""
 QUANTILE_BITS = 10
 _HALF = uint64(32)
 _GOLDEN = uint64(0x9E3779B97F4A7C15)
+
+
+def _quantiles() -> np.ndarray:
+    """Evenly spaced, of a normal on [0, 2³²]: each in the low half, below the gap to the next."""
+    normal = NormalDist(0.5, SIGMA)
+    levels = np.linspace(normal.cdf(0), normal.cdf(1), 2**QUANTILE_BITS + 1)
+    positions = np.array([normal.inv_cdf(level) for level in levels])
+    quantiles = np.round(positions * 2**32).astype(uint64)
+    return quantiles[:-1] | (np.diff(quantiles) << _HALF)
+
+
+# As an argument it might overlap the output, which would keep LLVM from vectorising the draws.
+_QUANTILES = _quantiles()
 
 
 @kernel
@@ -48,26 +65,37 @@ def drawn_chain(
 ) -> None:
     """The chain for any cube `pixels`, from the `Footprints` of all, into `sparse`."""
     bits = depth.ravel().view(uint32)
-    last = len(pixels) - 1
-    # The last place takes the marks of holes and empty footprints, in place of a branch.
-    binary = np.zeros(len(bits) + 1, np.uint8)
-    for index, pixel in enumerate(pixels):
-        prefetch(entries, pixels[uint64(min(index + 96, last))])
-        prefetch(bits, uint32(entries[pixels[uint64(min(index + 40, last))]]))
-        entry = entries[pixel]
+    points = _cube_points(bits, pixels, entries, starts)
+    binary = np.zeros(len(bits), np.uint8)
+    for entry in points:
         source, shape = uint32(entry), entry >> _HALF
         first, end = uint64(starts[shape]), uint64(starts[shape + uint64(1)])
-        counts = _is_depth(bits[source]) & (end > first)
         for place in range(SHORTEST_FOOTPRINT):
-            target = uint32(source + offsets[first + uint64(place)])
-            binary[target if counts else uint32(len(bits))] = 1
-        if counts & (end - first > SHORTEST_FOOTPRINT):
-            for rest in range(first + uint64(SHORTEST_FOOTPRINT), end):
-                binary[uint32(source + offsets[rest])] = 1
+            binary[uint32(source + offsets[first + uint64(place)])] = 1
+        for rest in range(first + uint64(SHORTEST_FOOTPRINT), end):
+            binary[uint32(source + offsets[rest])] = 1
 
     kept = sparse.ravel().view(uint32)
     for index in range(len(bits)):
         kept[index] = bits[index] * uint32((binary[index] != 0) & _is_depth(bits[index]))
+
+
+@kernel
+def _cube_points(
+    bits: np.ndarray, pixels: np.ndarray, entries: np.ndarray, starts: np.ndarray
+) -> np.ndarray:
+    """The entries of the cube `pixels` that have depth and a footprint.
+
+    This loop has no branch to mispredict, so that it waits for many reads at once.
+    """
+    points, found, last = np.empty(len(pixels), uint64), uint64(0), len(pixels) - 1
+    for index, pixel in enumerate(pixels):
+        prefetch(entries, pixels[uint64(min(index + 96, last))])
+        prefetch(bits, uint32(entries[pixels[uint64(min(index + 40, last))]]))
+        points[found] = entry = entries[pixel]
+        source, shape = uint32(entry), entry >> _HALF
+        found += uint64(_is_depth(bits[source]) & (starts[shape + uint64(1)] > starts[shape]))
+    return points[:found]
 
 
 @kernel
@@ -81,11 +109,11 @@ def hash_footprints(sources: np.ndarray, owners: np.ndarray) -> np.ndarray:
 
 @kernel
 def draw_pixels(
-    seed: int, points: int, faces: int, width: int, height: int, quantiles: np.ndarray | None
+    seed: int, points: int, faces: int, width: int, height: int, centred: bool
 ) -> np.ndarray:
     """`points` distinct flat indices, shared evenly by faces that lie side by side.
 
-    Each coordinate is uniform, or follows evenly spaced `quantiles` of a distribution on [0, 2³²].
+    Each coordinate is uniform, or if `centred` normal around the face's centre.
     """
     taken = np.zeros(faces * width * height // 64 + 1, uint64)
     pixels = np.empty(points, uint32)
@@ -98,8 +126,8 @@ def draw_pixels(
             for index in range(len(drawn)):
                 state += _GOLDEN
                 random = _mix(state)
-                row = _coordinate(random >> _HALF, quantiles, height)
-                column = _coordinate(uint64(uint32(random)), quantiles, width)
+                row = _coordinate(random >> _HALF, centred, height)
+                column = _coordinate(uint64(uint32(random)), centred, width)
                 drawn[index] = row * uint64(faces * width) + uint64(face * width) + column
             for pixel in drawn:
                 word, bit = uint64(pixel) >> uint64(6), uint64(1) << uint64(pixel & uint32(63))
@@ -118,10 +146,10 @@ def _mix(state: uint64) -> uint64:
 
 
 @kernel
-def _coordinate(random: uint64, quantiles: np.ndarray | None, length: int) -> uint64:
-    if quantiles is not None:
+def _coordinate(random: uint64, centred: bool, length: int) -> uint64:
+    if centred:
         shift = uint64(32 - QUANTILE_BITS)
         below = random >> shift
-        low, high = quantiles[below], quantiles[below + uint64(1)]
-        random = low + (((high - low) * (random - (below << shift))) >> shift)
+        low, gap = uint64(uint32(_QUANTILES[below])), _QUANTILES[below] >> _HALF
+        random = low + ((gap * (random - (below << shift))) >> shift)
     return (random * uint64(length)) >> _HALF

@@ -1,6 +1,7 @@
 """Patterns, and the text that names them: `holes+lidar:beams=64,fov=45+noise`."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from ..cameras import Camera
 from ..config import validate
 from ..errors import UserError, unknown_name
 from ..seeding import derive_seed
+from ..source import DEFAULT_PATTERN
 from .cube import Gaussian, Grid, Scanning, Uniform
 from .sensors import Holes, Lidar, Lowres, Noise
 from .step import Step
@@ -58,23 +60,18 @@ class Pattern:
     def sample(self, depth: np.ndarray, camera: Camera, seed: int, sample_id: str) -> np.ndarray:
         """Sample H×W `depth`. The result depends on nothing but the arguments."""
         depth = _checked(depth, camera)
-        for kind, step in self.steps:
-            depth = step.apply(depth, camera, _step_seed(seed, sample_id, kind, step))
+        for _, step, step_seed in self._seeded(seed, sample_id):
+            depth = step.apply(depth, camera, step_seed)
         return depth
 
     def apply(self, depth: np.ndarray, camera: Camera, seed: int, sample_id: str) -> Sampled:
         """`sample`, with the count on the cube."""
         depth, cube_points = _checked(depth, camera), None
-        for kind, step in self.steps:
-            step_seed = _step_seed(seed, sample_id, kind, step)
-            if step.cube_pixels(camera):
-                cube_points = step.cube_points(depth, camera, step_seed)
+        for _, step, step_seed in self._seeded(seed, sample_id):
+            if (counted := step.cube_points(depth, camera, step_seed)) is not None:
+                cube_points = counted
             depth = step.apply(depth, camera, step_seed)
         return Sampled(depth, cube_points)
-
-    def cube_pixels(self, camera: Camera) -> int | None:
-        sizes = (step.cube_pixels(camera) for _, step in reversed(self.steps))
-        return next(filter(None, sizes), None)
 
     def stages(
         self, depth: np.ndarray, camera: Camera, seed: int, sample_id: str
@@ -82,12 +79,16 @@ class Pattern:
         """Labelled maps from ground truth to sparse depth: metres, or booleans for a mask."""
         depth = _checked(depth, camera)
         stages = {"ground truth": depth}
-        for position, (kind, step) in enumerate(self.steps, start=1):
-            step_seed = _step_seed(seed, sample_id, kind, step)
+        for kind, step, step_seed in self._seeded(seed, sample_id):
             stages |= step.stages(depth, camera, step_seed)
             depth = step.apply(depth, camera, step_seed)
-            stages["sparse depth" if position == len(self.steps) else f"after {kind}"] = depth
+            stages["sparse depth" if step is self.steps[-1][1] else f"after {kind}"] = depth
         return stages
+
+    def _seeded(self, seed: int, sample_id: str) -> Iterator[tuple[str, Step, int]]:
+        """Each step has its own seed, so adding noise to a pattern does not move its points."""
+        for kind, step in self.steps:
+            yield kind, step, derive_seed(seed, sample_id, kind) if step.random else 0
 
 
 def _checked(depth: np.ndarray, camera: Camera) -> np.ndarray:
@@ -97,11 +98,6 @@ def _checked(depth: np.ndarray, camera: Camera) -> np.ndarray:
             "Give the camera of this very frame."
         )
     return np.ascontiguousarray(depth, np.float32)
-
-
-def _step_seed(seed: int, sample_id: str, kind: str, step: Step) -> int:
-    """Each step has its own, so adding noise to a pattern does not move its points."""
-    return derive_seed(seed, sample_id, kind) if step.random else 0
 
 
 _panorama = lru_cache(maxsize=8)(Camera.equirectangular)
@@ -150,7 +146,7 @@ def _settings(written: str, kind: str) -> dict[str, Any]:
 
 def sparsify(
     depth: np.ndarray,
-    pattern: str = "scanning",
+    pattern: str = DEFAULT_PATTERN,
     seed: int = 0,
     *,
     camera: Camera | None = None,

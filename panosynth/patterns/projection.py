@@ -11,6 +11,11 @@ import numpy as np
 from ..errors import UserError
 
 
+def face_side(height: int, face_size: int | None) -> int:
+    """The pixels along a face's side, for a panorama of this height."""
+    return face_size or height // 2
+
+
 class Projection(NamedTuple):
     sources: np.ndarray
     """For each cube pixel, the panorama pixel that e2c reads."""
@@ -80,5 +85,5 @@ def footprints(width: int, height: int, face: int, footprint: str) -> Footprints
     return Footprints(
         sources | (numbers.astype(np.uint64) << np.uint64(32)),
         np.cumsum([0, *map(len, padded)], dtype=np.uint32),
-        np.concatenate([*padded, np.zeros(SHORTEST_FOOTPRINT, np.uint32)]),
+        np.concatenate(padded),
     )

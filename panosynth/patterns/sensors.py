@@ -6,8 +6,14 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from ..blocks import row_blocks
 from ..cameras import Camera, directions
+from ..edges import is_jump
+from ..jit import kernel
 from .step import Step, keep_pixels, valid
+
+LOST_JUMP = np.float32(1.1)
+"""The ratio of neighbouring depths from which `holes` sees an edge."""
 
 
 class Lidar(Step):
@@ -61,13 +67,31 @@ class Holes(Step):
 
     def apply(self, depth: np.ndarray, camera: Camera, seed: int) -> np.ndarray:
         random = np.random.default_rng(seed)
-        depth = np.where(valid(depth), depth, np.float32(0))
-        kept = depth <= self.range
-        kept &= ~_patches(random, camera, self.glossy, cells=12)
-        kept &= ~(_depth_edges(depth, camera) & _patches(random, camera, self.edges, cells=32))
+        glossy = _patches(random, camera, self.glossy, cells=12)
+        ragged = _patches(random, camera, self.edges, cells=32)
+        framed = np.zeros((camera.height + 2, camera.width + 2), np.float32)
+        np.copyto(framed[1:-1, 1:-1], depth, where=valid(depth))
         if camera.panoramic:
-            kept[np.abs(np.degrees(camera.latitudes())) > 90 - self.poles] = False
-        return np.where(kept, depth, np.float32(0))
+            framed[:, 0], framed[:, -1] = framed[:, -2], framed[:, 1]
+            glossy[np.abs(np.degrees(camera.latitudes())) > 90 - self.poles] = True
+        kept = np.empty_like(depth)
+        _drop_holes(framed, np.float32(self.range), glossy, ragged, kept)
+        return kept
+
+
+@kernel
+def _drop_holes(
+    framed: np.ndarray, reach: np.float32, lost: np.ndarray, ragged: np.ndarray, kept: np.ndarray
+) -> None:
+    """Depth has a frame of one pixel. Where it is `ragged`, both sides of each edge are lost."""
+    for y in range(kept.shape[0]):
+        above, row, below = framed[y], framed[y + 1], framed[y + 2]
+        for x in range(kept.shape[1]):
+            depth, on_edge = row[x + 1], False
+            for neighbour in (row[x], row[x + 2], above[x + 1], below[x + 1]):
+                on_edge |= is_jump(depth, neighbour, LOST_JUMP)
+            returns = (depth <= reach) & ~(lost[y, x] | (on_edge & ragged[y, x]))
+            kept[y, x] = depth if returns else np.float32(0)
 
 
 def _patches(random: np.random.Generator, camera: Camera, share: float, cells: int) -> np.ndarray:
@@ -84,22 +108,6 @@ def _patches(random: np.random.Generator, camera: Camera, share: float, cells: i
     sample = field[::stride, ::stride].ravel()
     rank = int(share * len(sample))
     return field < np.partition(sample, rank)[rank]
-
-
-def _depth_edges(depth: np.ndarray, camera: Camera) -> np.ndarray:
-    """Both sides of every jump of more than a tenth between valid neighbours."""
-
-    def jumps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        near = np.minimum(first, second)
-        return (np.maximum(first, second) > 1.1 * near) & (near > 0)
-
-    across = jumps(depth, np.roll(depth, -1, axis=1))
-    across[:, -1] &= camera.panoramic
-    edges = across | np.roll(across, 1, axis=1)
-    down = jumps(depth[:-1], depth[1:])
-    edges[:-1] |= down
-    edges[1:] |= down
-    return edges
 
 
 class Lowres(Step):
@@ -125,11 +133,12 @@ class Noise(Step):
     power: float = Field(1, ge=0, le=2)
 
     def apply(self, depth: np.ndarray, camera: Camera, seed: int) -> np.ndarray:
-        pixels = np.flatnonzero(valid(depth))
-        values = depth.ravel()[pixels]
-        errors = np.random.default_rng(seed).standard_normal(len(pixels), np.float32)
-        errors *= self.sigma * values**self.power
-        noisy = np.zeros(depth.shape, np.float32)
-        # A point must not vanish, or turn up behind the sensor.
-        noisy.ravel()[pixels] = np.maximum(values + errors, values / 10)
+        random, noisy = np.random.default_rng(seed), np.zeros(depth.shape, np.float32)
+        for rows in row_blocks(depth.shape):
+            points = valid(depth[rows])
+            values = depth[rows][points]
+            errors = random.standard_normal(len(values), np.float32)
+            errors *= self.sigma * values**self.power
+            # A point must not vanish, or turn up behind the sensor.
+            noisy[rows][points] = np.maximum(values + errors, values / 10)
         return noisy

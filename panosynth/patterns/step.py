@@ -20,12 +20,8 @@ class Step(Settings):
         """A new map from C-ordered H×W float32 `depth`, where only `valid` values count."""
         raise NotImplementedError
 
-    def cube_pixels(self, camera: Camera) -> int | None:
-        """The size of the cube that this step samples, if it uses one."""
-        return None
-
     def cube_points(self, depth: np.ndarray, camera: Camera, seed: int) -> int | None:
-        """How many of the cube pixels that it samples have depth."""
+        """How many of the cube pixels that it samples have depth, if it samples a cube."""
         return None
 
     def stages(self, depth: np.ndarray, camera: Camera, seed: int) -> dict[str, np.ndarray]:

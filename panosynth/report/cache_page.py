@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..bins import BANDS, DEPTH_EDGES, band_rows
+from ..measures.bins import BANDS, DEPTH_EDGES, band_rows
 from .entries import Entry
 from .page import Chart, Overview, counted, in_turns, spread, step_line, write_page
 from .samples import DENSE, depth_maps

@@ -75,7 +75,7 @@ def write_page(path: Path, overview: Overview, entries: Iterable[tuple[int, Entr
             break
         ranked.append((rank, packed))
     samples = ",\n".join(packed for _, packed in sorted(ranked))
-    write_whole(Path(path), template.substitute(parts, samples=f"[{samples}]"))
+    write_whole(path, template.substitute(parts, samples=f"[{samples}]"))
     return len(ranked)
 
 

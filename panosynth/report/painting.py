@@ -9,6 +9,7 @@ import numpy as np
 
 from ..cameras import Camera
 from ..edges import depth_edges
+from ..resize import resize_colour, resize_dense, resize_sparse
 
 MISSING = (8, 9, 12)
 EDGE = (255, 32, 160)
@@ -100,8 +101,6 @@ def shrunk(image: np.ndarray, most_pixels: int = MOST_PIXELS) -> np.ndarray:
     size = shown_size(width, height, most_pixels)
     if size == (width, height):
         return image
-    from ..resize import resize_colour, resize_dense, resize_sparse  # numba is slow to import
-
     if image.ndim == 3:
         return resize_colour(image, size)
     if image.dtype == bool:

@@ -4,12 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ..blocks import row_blocks
 from ..cameras import Camera
 from ..files import replacing
 
 VERTEX = np.dtype([("position", "<f4", 3), ("colour", "u1", 3)])
-BLOCK = 16384
-"""Pixels converted at a time: few enough to stay in the processor's cache."""
 HEADER = """\
 ply
 format binary_little_endian 1.0
@@ -27,15 +26,13 @@ end_header
 
 def write_ply(path: Path, rgb: np.ndarray, depth: np.ndarray, camera: Camera) -> int:
     """Write one point for each valid pixel of H×W `depth`, in row order, and count them."""
-    rays, colours, metres = camera.rays().reshape(-1, 3), rgb.reshape(-1, 3), depth.ravel()
-    valid = metres > 0
-    count = int(np.count_nonzero(valid))
-    with replacing(Path(path)) as temporary, temporary.open("wb") as file:
+    count = int(np.count_nonzero(depth > 0))
+    with replacing(path) as temporary, temporary.open("wb") as file:
         file.write(HEADER.format(count=count).encode())
-        for start in range(0, len(metres), BLOCK):
-            block = slice(start, start + BLOCK)
-            vertices = _vertices(rays[block], colours[block], metres[block])
-            file.write((vertices if valid[block].all() else vertices.compress(valid[block])).data)
+        for rows in row_blocks(depth.shape):
+            rays, metres = camera.rays()[rows].reshape(-1, 3), depth[rows].ravel()
+            vertices, valid = _vertices(rays, rgb[rows].reshape(-1, 3), metres), metres > 0
+            file.write((vertices if valid.all() else vertices.compress(valid)).data)
     return count
 
 

@@ -3,18 +3,16 @@
 import json
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..cache import Cache
 from ..errors import UserError
 from ..files import write_whole
+from ..images.writing import LARGEST_STORED, write_colour, write_depth
 from ..source import MEASURED
 from .painting import paint_edges, shrunk
 from .sheets import sheet
-
-if TYPE_CHECKING:
-    from ..cache import Cache
 
 DENSE = "dense depth"
 DESCRIPTION = "sample.json"
@@ -22,13 +20,13 @@ PNG_SCALES = (1000, 256)
 """Units in a metre: millimetres, or KITTI's for a cache whose depth is too far for them."""
 
 
-def depth_maps(cache: "Cache", index: int) -> dict[str, np.ndarray]:
+def depth_maps(cache: Cache, index: int) -> dict[str, np.ndarray]:
     """Dense depth, if the sample has it, and then every pattern."""
     maps = {DENSE: cache.read_depth(index)} if cache.has_depth[index] else {}
     return maps | {name: cache.read_sparse(index, name) for name in cache.patterns}
 
 
-def sample_sheet(cache: "Cache", index: int) -> np.ndarray:
+def sample_sheet(cache: Cache, index: int) -> np.ndarray:
     rgb, maps = cache.read_rgb(index), depth_maps(cache, index)
     panels = {"colour": rgb} | {_counted(label, depth): depth for label, depth in maps.items()}
     if len(panels) % 2 and DENSE in maps:  # fills the gap in the last row
@@ -36,9 +34,9 @@ def sample_sheet(cache: "Cache", index: int) -> np.ndarray:
     return sheet(panels, f"{cache.ids[index]} ({cache.splits[index]})")
 
 
-def stages_sheet(cache: "Cache", index: int) -> np.ndarray:
+def stages_sheet(cache: Cache, index: int) -> np.ndarray:
     """Each step from ground truth to the sparse map of the cache's chosen pattern."""
-    from ..patterns import parse_pattern
+    from ..patterns import parse_pattern  # pydantic is slow to import.
 
     sample = cache[index]
     if cache.pattern == MEASURED or sample.depth is None:
@@ -55,10 +53,8 @@ def stages_sheet(cache: "Cache", index: int) -> np.ndarray:
     return sheet(panels, f"{sample.id}: {cache.pattern}")
 
 
-def write_images(folder: Path, cache: "Cache", index: int, suffix: str) -> list[Path]:
+def write_images(folder: Path, cache: Cache, index: int, suffix: str) -> list[Path]:
     """Write colour, each depth map in the format of `suffix`, and sample.json to describe them."""
-    from ..images.writing import LARGEST_STORED, write_colour, write_depth
-
     scale = 1
     if suffix == "png":
         farthest = cache.statistics()["depth_range"].max()

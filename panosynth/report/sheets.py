@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from ..files import write_whole
+from ..images import png
 from .painting import DEPTH_COLOURS, MISSING, Scale, depth_scale, paint_depth, shrunk
 
 BACKGROUND = (22, 24, 29)
@@ -49,13 +50,8 @@ def sheet(panels: Mapping[str, np.ndarray], title: str = "", unit: str = "m") ->
     return canvas
 
 
-def encode_png(picture: np.ndarray) -> bytes:
-    options = [cv2.IMWRITE_PNG_COMPRESSION, 3]
-    return cv2.imencode(".png", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), options)[1].tobytes()
-
-
 def write_png(path: Path, picture: np.ndarray) -> None:
-    write_whole(Path(path), encode_png(picture))
+    write_whole(path, png.encode(picture))
 
 
 def _is_depth(panel: np.ndarray) -> bool:

@@ -2,16 +2,15 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
-from ..bins import depth_percentile
+from ..cache import Cache
+from ..measures.bins import depth_percentile
+from ..patterns.projection import face_side
 from .suspects import Measures, Suspect, find_suspects
 from .tables import Table, facts_table
-
-if TYPE_CHECKING:
-    from ..cache import Cache
 
 PERCENTILES = (1, 5, 25, 50, 75, 95, 99)
 SUSPECTS_IN_TEXT = 20
@@ -21,12 +20,12 @@ AMONG_FACTS = ("dataset", "size", "panoramic", "format")
 
 @dataclass(frozen=True)
 class Summary:
-    cache: "Cache"
+    cache: Cache
     measures: Measures
     suspects: list[Suspect]
 
     @classmethod
-    def of(cls, cache: "Cache") -> Self:
+    def of(cls, cache: Cache) -> Self:
         width, height = cache.size
         measures = Measures(
             cache.statistics(),
@@ -111,8 +110,6 @@ class Summary:
         }
 
     def _patterns(self) -> dict[str, dict[str, float | None]]:
-        from ..patterns import parse_pattern
-
         patterns = {}
         means = self.measures.points.mean(axis=0).tolist()
         on_cube = self.measures.arrays["cube_points"].T
@@ -120,8 +117,7 @@ class Summary:
             cube_points = cube_density = None
             if (counts >= 0).any():
                 cube_points = float(counts[counts >= 0].mean())
-                pixels = parse_pattern(name).cube_pixels(self.cache.camera(0))
-                cube_density = cube_points / pixels if pixels else None
+                cube_density = cube_points / self._cube_pixels(name)
             patterns[name] = {
                 "cube_points": cube_points,
                 "cube_density": cube_density,
@@ -129,6 +125,12 @@ class Summary:
                 "density": points / self.measures.pixels,
             }
         return patterns
+
+    def _cube_pixels(self, pattern: str) -> int:
+        """Of the last of the pattern's steps that samples a cube."""
+        steps = self.cache.settings["pattern_settings"][pattern].values()
+        sizes = [step["face_size"] for step in steps if "face_size" in step]
+        return 6 * face_side(self.cache.size[1], sizes[-1]) ** 2
 
 
 def summary_tables(summary: dict[str, Any], most_suspects: int) -> list[Table]:

@@ -6,7 +6,7 @@ from itertools import permutations
 
 import numpy as np
 
-from ..bins import depth_percentile
+from ..measures.bins import depth_percentile
 
 EMPTY_BELOW = 0.05
 """The share of valid pixels under which dense depth is empty, whatever the rest are like."""
@@ -23,6 +23,8 @@ SHIFT_GAIN = 1.6
 TWIN_LEVELS = 2
 TWIN_SHARE_OF_CONTRAST = 0.1
 """Thumbnails are twins when they differ by less than both, as root mean squares."""
+FEW_PAIRS = 200_000
+"""Comparing this many pairs of thumbnails is quicker than importing SciPy's tree."""
 
 Finding = tuple[np.integer, str]
 
@@ -36,7 +38,7 @@ class Suspect:
 
 @dataclass(frozen=True)
 class Measures:
-    """What `measures.measure` stored, with one row a sample, and what the rows are."""
+    """What `measures.frame.measure` stored, with one row a sample, and what the rows are."""
 
     arrays: Mapping[str, np.ndarray]
     ids: Sequence[str]
@@ -150,17 +152,23 @@ def _same_colour(measures: Measures, blank: Iterable[np.integer]) -> Iterator[Fi
     blocks = thumbnails.reshape(count, 2, -1, 4, thumbnails[0, 0].size // 4)
     outlines = blocks.mean(axis=(2, 4)).reshape(count, -1)
     for these, those in _split_pairs(measures, blank):
-        from scipy.spatial import KDTree
-
-        distance, nearest = KDTree(outlines[those]).query(
-            outlines[these], p=np.inf, distance_upper_bound=2 * TWIN_LEVELS
-        )
-        close = np.isfinite(distance)
+        close, nearest = _nearest(outlines[these], outlines[those], 2 * TWIN_LEVELS)
         for index, twin in zip(these[close], those[nearest[close]], strict=True):
             own = thumbnails[index].astype(float)
             limit = min(TWIN_LEVELS, TWIN_SHARE_OF_CONTRAST * own.mean(axis=2).std())
             if np.sqrt(np.mean((own - thumbnails[twin]) ** 2)) <= limit:
                 yield index, _twin(measures, "colour", twin)
+
+
+def _nearest(points: np.ndarray, others: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each point has one of `others` within `reach` on every axis, and the nearest."""
+    if len(points) * len(others) <= FEW_PAIRS:
+        distances = np.abs(points.T[:, :, None] - others.T[:, None]).max(axis=0)
+        return distances.min(axis=1) < reach, distances.argmin(axis=1)
+    from scipy.spatial import KDTree
+
+    distance, nearest = KDTree(others).query(points, p=np.inf, distance_upper_bound=reach)
+    return np.isfinite(distance), nearest
 
 
 def _split_pairs(

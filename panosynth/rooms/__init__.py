@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ..cameras import Camera
 from ..errors import UserError
 from ..seeding import derive_seed
-from ..source import Frame, Record, Source
+from ..source import DEFAULT_PATTERN, Frame, Record, Source
 
 __all__ = ["render", "rooms_source"]
 
@@ -20,7 +20,7 @@ _SPLIT_CYCLE = ("train", "val", "test") + ("train",) * 7
 
 def render(seed: int, camera: Camera) -> Frame:
     """The room of this seed, from the same spot for every camera. Every pixel has depth."""
-    from .rendering import render_room  # numba is slow to import
+    from .rendering import render_room  # Listing rooms needs none of the renderer.
 
     return render_room(seed, camera)
 
@@ -63,7 +63,7 @@ def rooms_source(
         size=(width, height),
         panoramic=camera.panoramic,
         max_depth=10.0,
-        default_patterns=("scanning",) if camera.panoramic else ("uniform",),
+        default_patterns=(DEFAULT_PATTERN,) if camera.panoramic else ("uniform",),
         settings={
             "renderer": RENDERER_VERSION,
             "count": count,

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from panosynth import UserError, open_cache
+from panosynth.cache.arrays import image_arrays
 from panosynth.cache.formats import FORMATS
-from panosynth.cache.layout import image_arrays
 from panosynth.cache.verify import verify
 from tests.synth.cache.scans import (
     PATTERNS,

@@ -20,7 +20,7 @@ from panosynth import Camera, UserError, open_cache, sparsify
 from panosynth.cache.checksums import read_sealed, sealed
 from panosynth.cache.shard_reader import MAX_OPEN_FILES
 from panosynth.cache.verify import verify
-from panosynth.measures import measure
+from panosynth.measures.frame import measure
 from panosynth.patterns import Sampled
 from tests.caches import cache_of, random_frames
 from tests.synth.cache.scans import COUNT, each_format, make

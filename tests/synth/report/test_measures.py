@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from panosynth.bins import BANDS, DEPTH_EDGES, depth_percentile
 from panosynth.cameras import Camera
-from panosynth.measures import measure
+from panosynth.measures.bins import BANDS, DEPTH_EDGES, depth_percentile
+from panosynth.measures.frame import measure
 from panosynth.patterns import Sampled
 from panosynth.source import Frame
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from .edges import JUMP, jumps_across
-from .jit import kernel
+from ..edges import JUMP, is_jump, jumps_across
+from ..jit import kernel
 
 WORKING_WIDTH = 512
 """Wider images are read at every nth pixel, so that the distances below keep their meaning."""
@@ -51,9 +51,7 @@ def _glance(rgb: np.ndarray, depth: np.ndarray, step: int) -> bool:
         change, edges = np.zeros(3), 0
         for y in range(margin, height - margin, dy or step * GLANCE_STRIDE):
             for x in range(margin, width - margin, dx or step * GLANCE_STRIDE):
-                here, there = depth[y, x], depth[y + dy, x + dx]
-                near = min(here, there)
-                if max(here, there) > JUMP * near and near > 0:
+                if is_jump(depth[y, x], depth[y + dy, x + dx], JUMP):
                     edges += 1
                     for side in range(3):
                         before = (side - 1) * GLANCE_OFFSET - 1

@@ -18,10 +18,12 @@ A sample without dense depth is described by its measured depth.
 """
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..jit import kernel
+from ..patterns import Sampled
+from ..source import Frame
 from .alignment import align
 from .bins import (
     BANDS,
@@ -31,16 +33,11 @@ from .bins import (
     FIRST_DEPTH_BIN,
     THUMBNAIL_SHAPE,
 )
-from .jit import kernel
-from .source import Frame
-
-if TYPE_CHECKING:
-    from .patterns import Sampled
 
 SAMPLES_ACROSS_CELL = 8
 
 
-def measure(frame: Frame, sampled: "Mapping[str, Sampled]") -> dict[str, np.ndarray]:
+def measure(frame: Frame, sampled: Mapping[str, Sampled]) -> dict[str, np.ndarray]:
     """`sampled` holds every sparse map that is stored, in the order of the cache's patterns."""
     rgb = np.ascontiguousarray(frame.rgb)
     depth = np.ascontiguousarray(frame.measured if frame.depth is None else frame.depth, np.float32)
@@ -66,8 +63,8 @@ def measure(frame: Frame, sampled: "Mapping[str, Sampled]") -> dict[str, np.ndar
 @kernel
 def _count_by_band(depth: np.ndarray) -> np.ndarray:
     counts = np.zeros(BANDS, np.uint32)
-    for y, row in enumerate(depth):
-        count = np.uint32(0)
+    for y in range(len(depth)):
+        row, count = depth[y], np.uint32(0)
         for x in range(len(row)):
             count = np.uint32(count + (row[x] > 0))
         counts[y * BANDS // len(depth)] += count

@@ -1,0 +1,1 @@
+"""What `generate` measures of each sample, and `inspect` summarises."""
