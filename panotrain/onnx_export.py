@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxscript  # noqa: F401  (torch imports it late, and its absence should fail early)
 import torch
+from onnxscript import optimizer
 from torch import Tensor, nn
 
 from panosynth.cameras import Camera, Intrinsics
@@ -24,6 +24,7 @@ from .completion import FLOOR, HOLE_CODES_FROM, is_measured, load
 from .completion_network import MAX_WHOLE_FRAME, as_batch
 from .networks import Network
 
+INPUTS = ("rgb", "sparse")
 DENSITY = 0.07
 TOLERANCE = 1e-3
 """The largest difference from torch that passes, as a share of the greatest depth."""
@@ -68,7 +69,7 @@ def export_onnx(
     if not (intrinsics or model.network.spec.panoramic):
         raise UserError(f"{name} was trained on pinhole frames. Give --intrinsics FX,FY,CX,CY.")
     camera = Camera(*size, intrinsics) if intrinsics else Camera.equirectangular(*size)
-    # Even for a network that works in tiles, since the graph holds a copy of it for each tile.
+    # Even for a network that works in tiles, since an exported graph runs many of them at once.
     if math.prod(size) > math.prod(MAX_WHOLE_FRAME):
         raise UserError(
             f"An ONNX file serves frames up to {'×'.join(map(str, MAX_WHOLE_FRAME))}. "
@@ -81,7 +82,7 @@ def export_onnx(
         # Traced on one room and checked on another, so that nothing of the first can be baked in.
         _write(graph, _tensors(*_room(0, camera)), temporary)
         rgb, sparse = _room(1, camera)
-        inputs = dict(zip(("rgb", "sparse"), map(Tensor.numpy, _tensors(rgb, sparse)), strict=True))
+        inputs = dict(zip(INPUTS, map(Tensor.numpy, _tensors(rgb, sparse)), strict=True))
         expected = model.complete(rgb, sparse, camera, denoise)
         difference = float(
             np.abs(open_session(temporary).run(None, inputs)[0][0, 0] - expected).max()
@@ -119,9 +120,18 @@ def _write(graph: nn.Module, example: tuple[Tensor, ...], path: Path) -> None:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with torch.no_grad(), warnings.catch_warnings(action="ignore", category=FutureWarning):
         program = torch.onnx.export(
-            graph, example, input_names=["rgb", "sparse"], output_names=["depth"], verbose=False
+            graph,
+            example,
+            input_names=INPUTS,
+            output_names=["depth"],
+            optimize=False,
+            verbose=False,
         )
     assert program is not None
+    # The full optimiser takes time quadratic in the nodes, for rewrites that runtimes do anyway.
+    optimizer.inline(program.model)
+    optimizer.fold_constants(program.model, onnx_shape_inference=True)
+    optimizer.remove_unused_nodes(program.model)
     # Each node carries a stack trace, with the paths of the machine that exported it.
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()

@@ -1,6 +1,9 @@
 """Running a completion network on frames of any size, in bounded memory."""
 
+from collections import defaultdict
 from collections.abc import Callable
+from itertools import pairwise, product
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -23,41 +26,68 @@ _SEED_CLEARANCE = 3
 """Seeds keep this many spacings away from measurements."""
 
 
+class _Span(NamedTuple):
+    """A tile's extent along one axis, with its halo. Across a seam, it runs past the frame."""
+
+    start: int
+    length: int
+    halo_before: int
+    inner_length: int
+
+    @property
+    def kept(self) -> slice:
+        return slice(self.halo_before, self.halo_before + self.inner_length)
+
+
+_Tile = tuple[_Span, _Span]
+
+
 def complete_any_size(complete: Complete, frames: Frames, stride: int) -> Tensor:
     """Coarse to fine: the result at half size seeds the wide holes, and tiles do the rest.
 
     `complete` takes any size, but closes the seam only of widths that are multiples of `stride`.
     """
-    height, width = frames.sparse.shape[-2:]
+    batch, _, height, width = frames.sparse.shape
     if height * width > NATIVE_PIXELS:
         coarse = complete_any_size(complete, _halved(frames), stride)
         frames = frames._replace(sparse=_seeded(frames.sparse, coarse, frames.wraps))
     if height * width <= WHOLE_PIXELS and not (frames.wraps and width % stride):
         return complete(frames)
-    bands = []
-    for rows in _spans(height):
-        tiles = [_tile(complete, frames, rows, columns) for columns in _spans(width)]
-        bands.append(torch.cat(tiles, dim=-1))
-    return torch.cat(bands, dim=-2)
+    bands, strips = _spans(height, wraps=False), _spans(width, frames.wraps)
+    tiles, done = list(product(bands, strips)), {}
+    for group in _groups(tiles):
+        rgb, sparse, tilts = (
+            torch.cat([_cut(image, *tile).expand(batch, -1, -1, -1) for tile in group])
+            for image in frames[:3]
+        )
+        depths = complete(Frames(rgb, sparse, tilts, wraps=False)).split(batch)
+        for (rows, columns), depth in zip(group, depths, strict=True):
+            done[rows, columns] = depth[..., rows.kept, columns.kept]
+    return torch.cat([torch.cat([done[band, strip] for strip in strips], -1) for band in bands], -2)
 
 
-def _spans(length: int) -> list[slice]:
+def _spans(length: int, wraps: bool) -> list[_Span]:
     """Equal parts of at most `TILE`."""
-    count = -(-length // TILE)
-    return [slice(length * part // count, length * (part + 1) // count) for part in range(count)]
+    count, spans = -(-length // TILE), []
+    for start, stop in pairwise(length * part // count for part in range(count + 1)):
+        before, after = (HALO, HALO) if wraps else (min(HALO, start), min(HALO, length - stop))
+        spans.append(_Span(start - before, before + stop - start + after, before, stop - start))
+    return spans
 
 
-def _tile(complete: Complete, frames: Frames, rows: slice, columns: slice) -> Tensor:
-    width = frames.sparse.shape[-1]
-    top, left, right = max(rows.start - HALO, 0), columns.start - HALO, columns.stop + HALO
-    if not frames.wraps:
-        left, right = max(left, 0), min(right, width)
-    around = torch.arange(left, right, device=frames.sparse.device) % width
-    rgb, sparse, tilts = (image[..., top : rows.stop + HALO, around] for image in frames[:3])
-    depth = complete(Frames(rgb, sparse, tilts, wraps=False))
-    return depth[
-        ..., rows.start - top : rows.stop - top, columns.start - left : columns.stop - left
-    ]
+def _groups(tiles: list[_Tile]) -> list[list[_Tile]]:
+    """The tiles that run together. An exported graph holds a copy of the network for each group."""
+    if not torch.compiler.is_exporting():
+        return [[tile] for tile in tiles]
+    by_shape = defaultdict(list)
+    for rows, columns in tiles:
+        by_shape[rows.length, columns.length].append((rows, columns))
+    return list(by_shape.values())
+
+
+def _cut(image: Tensor, rows: _Span, columns: _Span) -> Tensor:
+    around = torch.arange(columns.start, columns.start + columns.length, device=image.device)
+    return image[..., rows.start : rows.start + rows.length, around % image.shape[-1]]
 
 
 def _halved(frames: Frames) -> Frames:

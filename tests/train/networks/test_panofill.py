@@ -153,6 +153,20 @@ def test_tiles_agree_with_the_whole_frame(model, camera, monkeypatch):
     assert errors(tiled, truth) == pytest.approx(errors(whole, truth), rel=0.1)
 
 
+@pytest.mark.parametrize("camera", [SMALL, PINHOLE], ids=str)
+def test_an_export_runs_like_tiles_as_one_batch(model, camera, monkeypatch):
+    monkeypatch.setattr(tiles, "WHOLE_PIXELS", 0)
+    monkeypatch.setattr(tiles, "TILE", 80)
+    inputs, batches = problem(camera)[:3], []
+    with torch.no_grad():
+        in_turn = model.network(*inputs)
+        monkeypatch.setattr(torch.compiler, "is_exporting", lambda: True)
+        with model.network.body.register_forward_pre_hook(lambda _, x: batches.append(len(x[0]))):
+            together = model.network(*inputs)
+    assert max(batches) > len(together)
+    torch.testing.assert_close(together, in_turn, rtol=1e-4, atol=0)
+
+
 def test_a_huge_frame_with_one_point_reaches_the_network_in_seeded_tiles():
     shapes = []
 
