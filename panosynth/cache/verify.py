@@ -1,6 +1,5 @@
 """Checking every byte of a cache."""
 
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ..errors import UserError
@@ -54,9 +53,12 @@ def _check_shards(shards: Shards, counts: list[int], manifest: Manifest | None) 
             return [f"{shards.folder(number)} is not the shard that {MANIFEST} describes"]
         return []
 
+    if len(counts) == 1:  # Threads and progress go by the shard, and are slow to import.
+        return check(0)
+    from concurrent.futures import ThreadPoolExecutor
+
     findings = []
-    quiet = len(counts) == 1  # Progress comes by the shard.
-    with ThreadPoolExecutor() as pool, progress("Verifying", sum(counts), quiet=quiet) as advance:
+    with ThreadPoolExecutor() as pool, progress("Verifying", sum(counts)) as advance:
         for count, found in zip(counts, pool.map(check, range(len(counts))), strict=True):
             findings += found
             advance(count)
