@@ -1,6 +1,6 @@
-"""One training step (forward, loss, backward, AdamW) on 512×256 panoramas, on the GPU if there is
-one, with the precision and memory layout that `fit` uses there. Each figure is a median after
-warm-up steps, with the device synchronised before the clock is read.
+"""One training step (forward, loss, backward, AdamW) on 512×256 and 256×128 panoramas, on the GPU
+if there is one, with the precision and memory layout that `fit` uses there. Each figure is a median
+after warm-up steps, with the device synchronised before the clock is read.
 
 The baseline is the same GuideNet as people run it without its custom op: float32, eager, zero
 padding, and guided convolution by `unfold`. On a GPU, ours is compiled for this comparison, as in
@@ -16,6 +16,7 @@ narrow full-size layers lies further above it.
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from itertools import product
 from pathlib import Path
 
 import torch
@@ -26,12 +27,12 @@ from torch.utils.flop_counter import FlopCounterMode
 from panosynth.cameras import Camera
 from panotrain import devices
 from panotrain.camera_batch import CameraBatch, camera_batch
-from panotrain.networks import NETWORKS, Network, NetworkSpec, build_network, count_parameters
+from panotrain.networks import NETWORKS, Network, NetworkSpec, build_network
 from panotrain.networks.guidenet import GuidedModule
 
 from .harness import Row, seconds
 
-WIDTH, HEIGHT = 512, 256
+PAPER_SIZE, TINY_SIZE = Camera(512, 256), Camera(256, 128)
 PAPER_BATCH = 92
 OPTIMISER_BYTES = 28
 
@@ -55,19 +56,23 @@ class UnfoldGuide(nn.Module):
         return layers.finish(F.relu_(layers.channel_norm(mixed.view_as(depth))))
 
 
-def forward_flops(name: str) -> int:
+def build(name: str, size: Camera = PAPER_SIZE) -> Network:
+    return build_network(NetworkSpec(name=name, size=(size.width, size.height)))
+
+
+def forward_flops(name: str, size: Camera = PAPER_SIZE) -> int:
     """In convolutions and matrix products, two for each multiply-add."""
     with torch.device("meta"):
-        network = build_network(NetworkSpec(name=name))
-        image = torch.empty(1, 3, HEIGHT, WIDTH)
+        network = build(name, size)
+        image = torch.empty(1, 3, size.height, size.width)
         with FlopCounterMode(display=False) as counter:
             network(image, image[:, :1], CameraBatch(image, wraps=False))
     return counter.get_total_flops()
 
 
 def timed(call: Callable[[], object], device: torch.device, repeats: int = 3) -> float:
-    """A GPU is quick, and tunes its kernels at first, so it gets more of both kinds of call."""
-    warm_ups, repeats = (1, repeats) if device.type == "cpu" else (3, max(repeats, 10))
+    """The heap grows in two steps. A GPU is quick, and tunes its kernels, so it gets more calls."""
+    warm_ups, repeats = (2, repeats) if device.type == "cpu" else (3, max(repeats, 10))
 
     def finished() -> None:
         call()
@@ -83,10 +88,11 @@ def stepper(
     network: Network, device: torch.device, batch: int, plain: bool = False, compiled: bool = False
 ) -> Callable[[], None]:
     """One training step on random frames; if `plain`, with none of `fit`'s settings."""
-    rgb = torch.rand(batch, HEIGHT, WIDTH, 3, device=device).permute(0, 3, 1, 2)
-    target = 1 + 4 * torch.rand(batch, 1, HEIGHT, WIDTH, device=device)
+    width, height = network.spec.size
+    rgb = torch.rand(batch, height, width, 3, device=device).permute(0, 3, 1, 2)
+    target = 1 + 4 * torch.rand(batch, 1, height, width, device=device)
     sparse = target * (torch.rand_like(target) < 0.07)
-    camera = camera_batch([Camera.equirectangular(WIDTH, HEIGHT)]).to(device)
+    camera = camera_batch([Camera.equirectangular(width, height)]).to(device)
     precision: AbstractContextManager
     if plain:
         rgb, camera, precision = rgb.contiguous(), camera._replace(wraps=False), nullcontext()
@@ -108,7 +114,7 @@ def stepper(
 
 
 def baseline() -> Network:
-    network = build_network(NetworkSpec(name="guidenet"))
+    network = build("guidenet")
     network.guides = nn.ModuleList(map(UnfoldGuide, network.guides))
     return network
 
@@ -119,7 +125,7 @@ def arithmetic_rate(device: torch.device, batch: int) -> float:
     image = torch.rand(batch, 64, 128, 256, device=device).permute(0, 3, 1, 2)
     with torch.no_grad(), devices.autocast(device):
         image = layer(image)
-        taken = timed(lambda: layer(image), device, repeats=15)
+        taken = timed(lambda: layer(image), device, repeats=7)
     return 2 * 9 * 256 * image.numel() / taken
 
 
@@ -130,14 +136,13 @@ def memory_rate(device: torch.device) -> float:
 
 
 def step_time(name: str, device: torch.device, batch: int, compiled: bool = False) -> float:
-    network = build_network(NetworkSpec(name=name))
-    return timed(stepper(network, device, batch, compiled=compiled), device)
+    return timed(stepper(build(name), device, batch, compiled=compiled), device)
 
 
 def against_baseline(device: torch.device, batch: int) -> Row:
     on_gpu = device.type == "cuda"
     # The baseline goes first, under the allocator settings that a process starts with.
-    theirs = timed(stepper(baseline(), device, batch, plain=True), device)
+    theirs = timed(stepper(baseline(), device, batch, plain=True), device, repeats=1)
     devices.tune_for_training(device)
     ours = step_time("guidenet", device, batch, compiled=on_gpu)
     target = 3.0 if on_gpu else 2.5 if devices.has_bf16(device) else None
@@ -164,13 +169,17 @@ def run(scratch: Path) -> Iterator[Row]:
     yield guidenet
     if on_gpu and torch.cuda.get_device_properties(device).total_memory > 75e9:
         yield from at_paper_batch(device)
-    flops_a_second, bytes_a_second = arithmetic_rate(device, batch), memory_rate(device)
-    for name in NETWORKS:
-        parameters, flops = count_parameters(NetworkSpec(name=name)), forward_flops(name)
-        timed_already = name == "guidenet" and not on_gpu
-        taken = guidenet.ours if timed_already else step_time(name, device, batch)
-        floor = 3 * batch * flops / flops_a_second + OPTIMISER_BYTES * parameters / bytes_a_second
+    bytes_a_second = memory_rate(device)
+    for size, name in product((PAPER_SIZE, TINY_SIZE), NETWORKS):
+        network, flops = build(name, size), forward_flops(name, size)
+        parameters = sum(weight.numel() for weight in network.parameters())
+        timed_already = (name, size) == ("guidenet", PAPER_SIZE) and not on_gpu
+        taken = guidenet.ours if timed_already else timed(stepper(network, device, batch), device)
+        # Measured again for each row, because a shared machine's speed drifts.
+        arithmetic = 3 * batch * flops / arithmetic_rate(device, batch)
+        floor = arithmetic + OPTIMISER_BYTES * parameters / bytes_a_second
         what = (
-            f"`{name}`: {parameters:,} parameters, {flops / 1e9:.1f} GFLOPs; step at batch {batch}"
+            f"`{name}` at {size.width}×{size.height}: {parameters:,} parameters, "
+            f"{flops / 1e9:.1f} GFLOPs; step at batch {batch}"
         )
         yield Row(what, taken, "floor", floor, within=2)

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from ..camera_batch import CameraBatch
 from .base import Network
-from .blocks import round_up
+from .layout import round_up
 from .seam import wrap_columns
 
 IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)

@@ -1,12 +1,12 @@
 """Layers that the networks share. Each takes `wraps`: whether to pad around the seam."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from .convolutions import patch_conv, suits_patches, thin_conv
 from .precision import as_features, full_precision
 from .seam import across_seam, wrap_columns
 
@@ -31,20 +31,18 @@ class Conv(nn.Conv2d):
     def forward(self, image: Tensor, wraps: bool = False) -> Tensor:
         rows, columns = self.margin
         stride = self.stride[1]
+        if suits_patches(image, self):
+            return patch_conv(image, self, wraps)
         if stride > 1 and self.kernel_size == (1, 1):
             # oneDNN's strided 1×1 kernel corrupts memory on narrow channels-last maps (torch 2.13).
             return F.conv2d(F.avg_pool2d(image, 1, stride), self.weight, self.bias)
         if not (wraps and columns):
             return super().forward(image)
-        if not _mends_seam(image, self.out_channels):
-            padded = wrap_columns(image, columns)
-            return F.conv2d(padded, self.weight, self.bias, stride, (rows, 0))
-        return across_seam(
-            lambda part, bias: F.conv2d(part, self.weight, bias, stride, self.margin),
-            image,
-            self.bias,
-            reach=round_up(columns, stride),
-        )
+
+        def convolve(part: Tensor, bias: Tensor | None, widened: bool) -> Tensor:
+            return F.conv2d(part, self.weight, bias, stride, (rows, 0 if widened else columns))
+
+        return across_seam(convolve, image, self, columns, stride)
 
 
 class FloatConv(Conv):
@@ -52,7 +50,10 @@ class FloatConv(Conv):
 
     def forward(self, image: Tensor, wraps: bool = False) -> Tensor:
         with full_precision(image):
-            return super().forward(image.to(self.weight.dtype), wraps)
+            if self.out_channels > 2 or self.kernel_size != (3, 3) or torch.compiler.is_compiling():
+                return super().forward(image.to(self.weight.dtype), wraps)
+            output = thin_conv(image, self.weight, wraps)
+            return output if self.bias is None else output + self.bias[:, None, None]
 
 
 class UpConv(nn.ConvTranspose2d):
@@ -65,18 +66,13 @@ class UpConv(nn.ConvTranspose2d):
         if not wraps:
             return super().forward(image)
         margin = self.kernel_size[0] // 2
-        convolve = partial(F.conv_transpose2d, stride=2, output_padding=1)
-        if not _mends_seam(image, self.out_channels):
+
+        def convolve(part: Tensor, bias: Tensor | None, widened: bool) -> Tensor:
             # The extra padding crops the two columns that each borrowed column adds.
-            return convolve(wrap_columns(image, 1), self.weight, padding=(margin, margin + 2))
-        return across_seam(
-            lambda part, bias: convolve(part, self.weight, bias, padding=margin), image, None, 1
-        )
+            padding = margin, margin + 2 * widened
+            return F.conv_transpose2d(part, self.weight, bias, 2, padding, output_padding=1)
 
-
-def _mends_seam(image: Tensor, outputs: int) -> bool:
-    """Whether convolving the edge columns again is cheaper than a padded copy of the image."""
-    return not torch.compiler.is_compiling() and image.shape[-1] > max(outputs, 32)
+        return across_seam(convolve, image, self, margin=1)
 
 
 class Normed(nn.Module):
@@ -164,7 +160,3 @@ def max_pool(image: Tensor, stride: int, wraps: bool) -> Tensor:
     if wraps:
         return F.max_pool2d(wrap_columns(image, 1), 3, stride, (1, 0))
     return F.max_pool2d(image, 3, stride, 1)
-
-
-def round_up(count: int, multiple: int) -> int:
-    return -(-count // multiple) * multiple

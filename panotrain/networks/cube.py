@@ -9,8 +9,7 @@ import math
 import torch
 from torch import Tensor
 
-from .layout import last_in_gradient
-from .resample import sample
+from .resample import between, blend, sample
 
 FACES = (
     ("+z", "+x", "+y"),
@@ -25,14 +24,14 @@ FACES = (
 
 def colour_to_cube(panorama: Tensor, side: int) -> Tensor:
     """B×C×H×W to 6B×C×side×side, bilinearly."""
-    return _as_batch(sample(panorama, *_positions(panorama, side), wraps=True))
+    return _as_batch(sample(panorama, _positions(panorama, side), wraps=True))
 
 
 def depth_to_cube(panorama: Tensor, side: int) -> Tensor:
     """The same by nearest pixel, so that no depth is blended with a missing one."""
     height, width = panorama.shape[-2:]
     # Cube edges fall exactly between pixels; the nudge breaks those ties alike on every device.
-    columns, rows = ((place[0] + 0.502).floor().long() for place in _positions(panorama, side))
+    columns, rows = (_positions(panorama, side)[0] + 0.502).floor().long()
     pixels = rows.clamp(0, height - 1) * width + columns % width
     return _as_batch(panorama.flatten(2)[..., pixels])
 
@@ -47,16 +46,18 @@ def from_cube(faces: Tensor, rays: Tensor) -> Tensor:
         torch.stack([along[axis] for axis in axes]) for axes in zip(*FACES, strict=True)
     )
     distance, face = forward.max(dim=0, keepdim=True)
-    columns, rows = (
-        (part.gather(0, face) / distance + 1)[0] * (side - 1) / 2 for part in (right, down)
+    (columns, across), (rows, along_rows) = (
+        between((part.gather(0, face)[0] / distance[0] + 1) * (side - 1) / 2, side)
+        for part in (right, down)
     )
-    stacked = last_in_gradient(faces).unflatten(0, (-1, 6)).transpose(1, 2).flatten(2, 3)
-    panorama = sample(stacked, columns, rows + face[0] * side)
-    return panorama.to(faces.dtype, memory_format=torch.channels_last)
+    face = face + torch.arange(0, len(faces), 6, device=faces.device)[:, None, None]
+    pixels = ((face * side + rows)[:, None] * side + columns).flatten(0, 1)
+    weights = (along_rows[:, None] * across).flatten(0, 1).expand_as(pixels)
+    return blend(faces, pixels, weights).to(faces.dtype)
 
 
-def _positions(panorama: Tensor, side: int) -> tuple[Tensor, Tensor]:
-    """The panorama's column and row for each face pixel, with faces stacked: 1×(6·side)×side."""
+def _positions(panorama: Tensor, side: int) -> Tensor:
+    """The panorama's column and row for each face pixel, faces stacked: 1×2×(6·side)×side."""
     height, width = panorama.shape[-2:]
     ramp = torch.linspace(-1, 1, side, dtype=panorama.dtype, device=panorama.device)
     down, right = torch.meshgrid(ramp, ramp, indexing="ij")
@@ -64,9 +65,10 @@ def _positions(panorama: Tensor, side: int) -> tuple[Tensor, Tensor]:
     for axes in FACES:
         for axis, amount in zip(axes, (torch.ones_like(down), right, down), strict=True):
             parts[axis[1]].append(amount if axis[0] == "+" else -amount)
-    x, y, z = (torch.cat(part)[None] for part in parts.values())
+    x, y, z = (torch.cat(part) for part in parts.values())
     longitude, dip = torch.atan2(x, z), torch.atan2(y, (x * x + z * z).sqrt())
-    return (longitude / math.tau + 0.5) * width - 0.5, (dip / math.pi + 0.5) * height - 0.5
+    places = [(longitude / math.tau + 0.5) * width, (dip / math.pi + 0.5) * height]
+    return torch.stack(places)[None] - 0.5
 
 
 def _as_batch(stacked: Tensor) -> Tensor:

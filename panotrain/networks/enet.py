@@ -13,7 +13,7 @@ from .backbone import Backbone, Frames
 from .base import NetworkSpec
 from .blocks import Conv, FloatConv, Normed, Stem, UpConv
 from .precision import as_features
-from .resample import halve_sparse, rays_at
+from .resample import rays_at, sparse_pyramid
 
 WIDTHS = (32, 64, 128, 256, 512, 1024)
 BRANCH_WEIGHTS = (0.2, 0.2, 0.05, 0.05)
@@ -131,9 +131,6 @@ class ENet(Backbone):
 
 def point_pyramid(sparse: Tensor, rays: Tensor, levels: int) -> list[Tensor]:
     """The 3D point of the nearest measurement in each cell, or zeros, from fine to coarse."""
-    depths = [sparse]
-    while len(depths) < levels:
-        depths.append(halve_sparse(depths[-1]))
-    points = (as_features(depth * rays_at(rays, depth)) for depth in depths)
+    points = (as_features(depth * rays_at(rays, depth)) for depth in sparse_pyramid(sparse, levels))
     # Concatenation keeps the channels-last layout only when every part has it.
     return [level.contiguous(memory_format=torch.channels_last) for level in points]

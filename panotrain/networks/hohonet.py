@@ -9,8 +9,9 @@ from panosynth.errors import UserError
 
 from .backbone import IMAGENET, Backbone, Frames, Standardise
 from .base import NetworkSpec
-from .blocks import Chain, Conv, FloatConv, Normed, round_up
+from .blocks import Chain, Conv, FloatConv, Normed
 from .encoders import HarDNet68, ResNet
+from .layout import last_in_gradient, round_up
 from .precision import full_precision
 from .resample import enlarge
 
@@ -30,7 +31,7 @@ class HeightCompression(nn.Module):
 
     def forward(self, image: Tensor, wraps: bool) -> Tensor:
         stretched = enlarge(self.narrow(image, wraps), 1, self.stretch, wraps)
-        return self.collapse(self.smooth(stretched, wraps))
+        return self.collapse(last_in_gradient(self.smooth(stretched, wraps)))
 
 
 class ColumnAttention(nn.TransformerEncoderLayer):
@@ -86,7 +87,7 @@ class HoHoNet(Backbone):
             image = torch.cat([image, frames.sparse], dim=1)
         taps = self.encoder(image, wraps)[-4:]
         rows = [compress(tap, wraps) for compress, tap in zip(self.compressions, taps, strict=True)]
-        row = self.attention(self.merge(torch.cat(rows, dim=1)))
+        row = self.attention(last_in_gradient(self.merge(torch.cat(rows, dim=1))))
         coefficients = self.head(self.widen(enlarge(row, 1, 4, wraps), wraps))
         return self.offset + sum_cosines(coefficients, self.height)
 

@@ -4,14 +4,15 @@ from contextlib import nullcontext
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from .backbone import Frames
 from .base import NetworkSpec
 from .blocks import Conv, Normed
 from .enet import Branches, ENet
 from .layout import as_planes
-from .propagation import spreading
-from .resample import double, halve_sparse
+from .propagation import spread
+from .resample import halve_sparse
 
 KERNELS = (3, 5, 7)
 STEPS = 6
@@ -28,26 +29,22 @@ class PropagationPass(nn.Module):
         self.heads = Normed(Conv(inputs, sum(self.splits)), None)
 
     def forward(self, start: Tensor, features: Tensor, sparse: Tensor, wraps: bool) -> Tensor:
-        def to_full_scale(image: Tensor) -> Tensor:
-            return double(image) if self.dilated else image
-
         heads = as_planes(self.heads(features, wraps), start.dtype)
         *affinities, mix, gate = heads.split(self.splits, dim=1)
-        measured = to_full_scale(halve_sparse(sparse) if self.dilated else sparse)
-        gate = to_full_scale(gate.sigmoid()) * (measured > 0)
-        free, dilation, results = 1 - gate, 2 if self.dilated else 1, []
+        if self.dilated:
+            # The four pixels of a cell never meet, and share its weights: they become channels.
+            start, sparse = F.pixel_unshuffle(start, 2).contiguous(), halve_sparse(sparse)
+        gate = gate.sigmoid() * (sparse > 0)
+        free, results = 1 - gate, []
         for sent in affinities:
             # Dividing the depth, not its dozens of affinities, by their absolute sum.
             share = 1 / (sent.abs().sum(dim=1, keepdim=True) + 1e-6)
             own = 1 - share * sent.sum(dim=1, keepdim=True)
-            sent, share, own = map(to_full_scale, (sent, share, own))
-            spread = spreading(sent, dilation, wraps)
-            anchor, depth = gate * measured + free * own * start, start
-            for _ in range(STEPS):
-                depth = anchor + free * spread(share * depth)
-            results.append(depth)
-        mix = to_full_scale(mix.softmax(dim=1))
-        return (mix * torch.cat(results, dim=1)).sum(dim=1, keepdim=True)
+            anchor = gate * sparse + free * own * start
+            received = spread(share * start, share * anchor, share * free, sent, STEPS, wraps)
+            results.append(anchor + free * received)
+        depth = (mix.softmax(dim=1)[:, :, None] * torch.stack(results, dim=1)).sum(dim=1)
+        return F.pixel_shuffle(depth, 2) if self.dilated else depth
 
 
 class PENet(ENet):

@@ -1,12 +1,11 @@
 """A filter of its own for each pixel, as shifted multiply-adds in place of a custom CUDA op."""
 
-from itertools import product
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from .seam import surround
+from .seam import surround, windows
 
 
 def pixel_filter(image: Tensor, filters: Tensor, wraps: bool) -> Tensor:
@@ -19,13 +18,6 @@ def pixel_filter(image: Tensor, filters: Tensor, wraps: bool) -> Tensor:
         return _PixelFilter.apply(padded, filters)
     first, *others = (window * tap for window, tap in _pairs(padded, filters))
     return sum(others, first)
-
-
-def windows(padded: Tensor, kernel: int, dilation: int = 1) -> list[Tensor]:
-    """The view of a padded image that each tap of a k×k filter reads, row by row."""
-    height, width = (size - (kernel - 1) * dilation for size in padded.shape[-2:])
-    corners = product(range(0, kernel * dilation, dilation), repeat=2)
-    return [padded[..., y : y + height, x : x + width] for y, x in corners]
 
 
 def _pairs(padded: Tensor, filters: Tensor) -> list[tuple[Tensor, Tensor]]:

@@ -4,29 +4,60 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from .layout import from_pixels, last_in_gradient, to_pixels
 from .precision import full_precision
 from .seam import wrap_columns
 
 
-def sample(image: Tensor, columns: Tensor, rows: Tensor, wraps: bool = False) -> Tensor:
-    """Bilinear values of B×C×H×W at B×h×w positions, in the positions' type.
+def sample(image: Tensor, positions: Tensor, wraps: bool = False) -> Tensor:
+    """Bilinear values of B×C×H×W at B×2×h×w positions: columns, then rows.
 
     Positions beyond an edge read the edge, or the other side if `wraps`.
     """
-    if wraps:
-        columns = columns.remainder(image.shape[-1]) + 1
-        image = wrap_columns(image, 1)
     height, width = image.shape[-2:]
-    axes = [
-        place * (2 / size) + (1 / size - 1) for place, size in [(columns, width), (rows, height)]
-    ]
-    grid = torch.stack(axes, dim=1)
-    # A diverged step must end in a non-finite loss, not in a read out of bounds.
+    if wraps:
+        image = wrap_columns(image, 1)
+    # grid_sample counts from the middle, in halves of the image.
+    middle = _pair(positions, (width - 1) / 2, (height - 1) / 2)
+    scale = _pair(positions, 2 / image.shape[-1], 2 / height)
+    grid = (positions * scale).sub_(middle * scale)
     with torch.no_grad():
+        if wraps:
+            turn = 2 * width / image.shape[-1]
+            grid[:, 0].sub_((grid[:, 0] / turn).round_(), alpha=turn)
+        # A diverged step must end in a non-finite loss, not in a read out of bounds.
         grid.nan_to_num_()
     grid = grid.permute(0, 2, 3, 1).expand(len(image), -1, -1, -1)
     with full_precision(image):
-        return F.grid_sample(image.to(grid.dtype), grid, padding_mode="border", align_corners=False)
+        return F.grid_sample(image, grid, padding_mode="border", align_corners=False)
+
+
+def _pair(like: Tensor, first: float, second: float) -> Tensor:
+    """2×1×1, made on the device: a copy from the host would wait for it."""
+    return torch.stack([like.new_full((1, 1), first), like.new_full((1, 1), second)])
+
+
+def blend(image: Tensor, pixels: Tensor, weights: Tensor) -> Tensor:
+    """Weighted sums of K pixels of B×C×H×W, as B×C×h×w in the weights' type.
+
+    `pixels` and `weights` are K×B×h×w, and `pixels` counts through the whole batch. Copying all of
+    a pixel's channels at once is several times faster than `sample`, above all backwards.
+    """
+    taken = to_pixels(image).to(weights.dtype).index_select(0, pixels.flatten())
+    first, *others = zip(taken.chunk(len(weights)), weights.flatten(1)[..., None], strict=True)
+    total = torch.mul(*first)
+    for values, weight in others:
+        total.addcmul_(values, weight)
+    return from_pixels(total, *pixels.shape[1:])
+
+
+def between(places: Tensor, size: int) -> tuple[Tensor, Tensor]:
+    """The two pixels around each place on an axis, and their weights, along a new first axis."""
+    places = places.clamp(0, size - 1)
+    # Clamped as integers, so that even NaN gives a valid index.
+    before = places.long().clamp(0, size - 1)
+    past = places - before
+    return torch.stack([before, (before + 1).clamp(max=size - 1)]), torch.stack([1 - past, past])
 
 
 def enlarge(image: Tensor, down: int, across: int, wraps: bool) -> Tensor:
@@ -34,7 +65,8 @@ def enlarge(image: Tensor, down: int, across: int, wraps: bool) -> Tensor:
     if down == across == 1:
         return image
     if wraps:
-        return enlarge(wrap_columns(image, 1), down, across, False)[..., across:-across]
+        wider = enlarge(wrap_columns(image, 1), down, across, False)
+        return last_in_gradient(wider)[..., across:-across]
     return F.interpolate(image, scale_factor=(down, across), mode="bilinear")
 
 
@@ -55,6 +87,14 @@ def halve_sparse(sparse: Tensor) -> Tensor:
     far = torch.finfo(sparse.dtype).max
     nearest = -F.max_pool2d(torch.where(sparse > 0, -sparse, -far), 2)
     return torch.where(nearest < far, nearest, 0)
+
+
+def sparse_pyramid(sparse: Tensor, levels: int) -> list[Tensor]:
+    """Sparse depth at full scale, half scale and so on."""
+    pyramid = [sparse]
+    while len(pyramid) < levels:
+        pyramid.append(halve_sparse(pyramid[-1]))
+    return pyramid
 
 
 def pixel_grid(image: Tensor) -> tuple[Tensor, Tensor]:

@@ -6,11 +6,17 @@ edge columns instead. Compilers and exporters get the obvious form, which they c
 """
 
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
+
+from .layout import round_up
+
+MOST_COPIED = 2**21
+"""A CPU widens a map of up to this many values within its cache, at next to no cost."""
 
 
 def wrap_columns(image: Tensor, count: int) -> Tensor:
@@ -23,26 +29,53 @@ def wrap_columns(image: Tensor, count: int) -> Tensor:
     return _WrapColumns.apply(image, count)
 
 
-def surround(image: Tensor, count: int, wraps: bool) -> Tensor:
-    """Pad all four sides with zeros, or the left and right with each other if `wraps`."""
+def surround(image: Tensor, count: int, wraps: bool, rows: int | None = None) -> Tensor:
+    """Pad all four sides with zeros, or the left and right with each other if `wraps`.
+
+    `rows` is the count above and below, where that differs.
+    """
+    rows = count if rows is None else rows
+    if wraps and count:
+        return F.pad(wrap_columns(image, count), (0, 0, rows, rows))
+    return F.pad(image, (count, count, rows, rows))
+
+
+def unsurround(padded: Tensor, count: int, wraps: bool) -> Tensor:
+    """A view of the inside. If `wraps`, each side's margin is first added to the other side."""
+    rows = padded[..., count:-count, :]
+    inside = rows[..., count:-count]
     if wraps:
-        return F.pad(wrap_columns(image, count), (0, 0, count, count))
-    return F.pad(image, (count,) * 4)
+        inside[..., -count:].add_(rows[..., :count])
+        inside[..., :count].add_(rows[..., -count:])
+    return inside
+
+
+def windows(padded: Tensor, kernel: int) -> list[Tensor]:
+    """The view of a padded image that each tap of a k×k filter reads, row by row."""
+    height, width = (size - kernel + 1 for size in padded.shape[-2:])
+    corners = product(range(kernel), repeat=2)
+    return [padded[..., y : y + height, x : x + width] for y, x in corners]
 
 
 def across_seam(
-    convolve: Callable[[Tensor, Tensor | None], Tensor],
+    convolve: Callable[[Tensor, Tensor | None, bool], Tensor],
     image: Tensor,
-    bias: Tensor | None,
-    reach: int,
+    layer: nn.Conv2d | nn.ConvTranspose2d,
+    margin: int,
+    stride: int = 1,
 ) -> Tensor:
-    """Make the zero-padded `convolve(image, bias)` circular, without copying `image`.
+    """A circular convolution that reads `margin` columns beyond each edge.
 
-    Convolution is linear, so all it misses is what the outer `reach` columns would spill over
-    the seam. `reach` and the width must be multiples of the stride.
+    `convolve(image, bias, widened)` pads with zeros, unless the image is `widened` by its margins.
+    That takes a copy, which large images are spared: convolution is linear, so all that zero
+    padding misses is what the outer columns would spill over the seam. Their width must be a
+    multiple of the stride.
     """
-    image, edges = _TakeEdges.apply(image, reach)
-    return _AddSpill.apply(convolve(image, bias), convolve(edges, None))
+    small = image.is_cpu and image.numel() <= MOST_COPIED
+    if small or image.shape[-1] <= max(layer.out_channels, 32) or torch.compiler.is_compiling():
+        return convolve(wrap_columns(image, margin), layer.bias, True)
+    image, edges = _TakeEdges.apply(image, round_up(margin, stride))
+    return _AddSpill.apply(convolve(image, layer.bias, False), convolve(edges, None, False))
 
 
 def _wrapped(image: Tensor, count: int) -> Tensor:

@@ -13,7 +13,7 @@ from ..camera_batch import CameraBatch
 from .backbone import IMAGENET, Backbone, Frames, Standardise
 from .base import NetworkSpec
 from .blocks import FloatConv
-from .resample import enlarge, halve_sparse, rays_at
+from .resample import enlarge, rays_at, sparse_pyramid
 from .tpvd_layers import Fusion, GeometricPropagation, Hourglass, Views, seams, zeroed
 from .views import NEAREST_RANGE, Cloud
 
@@ -79,9 +79,7 @@ class TPVD(Backbone):
             hourglass.encode(image, seam)
             for hourglass, image, seam in zip(hourglasses, inputs, seams(wraps), strict=True)
         ]
-        measured = [sparse]
-        while len(measured) < len(FRONT_WIDTHS):
-            measured.append(halve_sparse(measured[-1]))
+        measured = sparse_pyramid(sparse, len(FRONT_WIDTHS))
 
         features = Views(*(maps.pop() for maps in skips))
         depth = fill_holes(measured[-1], math.sqrt(NEAREST_RANGE * self.farthest))

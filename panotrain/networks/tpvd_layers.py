@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .blocks import Chain, Conv, FloatConv, Normed, Stem, UpConv, basic_block, max_pool, stage
-from .layout import as_planes, last_in_gradient
+from .layout import to_pixels
 from .precision import as_features, full_precision
 from .propagation import offset_mean
 from .views import Cloud, SphericalConv
@@ -41,17 +41,16 @@ def zeroed(conv: Conv) -> Conv:
 
 
 class PlaneMix(Conv):
-    """A float32 1×1 convolution of whole planes, which the library's would reorder and back."""
+    """A 1×1 convolution of N×C×W rows, which the library's would reorder and back."""
+
+    bias: Tensor
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(inputs, outputs, 1, bias=True)
 
     def forward(self, image: Tensor, wraps: bool = False) -> Tensor:
-        assert self.bias is not None
         weights = self.weight.flatten(1).expand(len(image), -1, -1)
-        with full_precision(image):
-            mixed = torch.baddbmm(self.bias[:, None], weights, image.flatten(2))
-        return mixed.unflatten(2, image.shape[2:])
+        return torch.bmm(weights, image).add_(self.bias[:, None])
 
 
 class Hourglass(nn.Module):
@@ -92,24 +91,38 @@ class Fusion(nn.Module):
         self.expand = nn.ModuleList(zeroed(Conv(channels, width)) for width in widths)
 
     def forward(self, views: Views, cloud: Cloud, points: Tensor, wraps: bool) -> Views:
-        front, top, side = (reduce(view) for reduce, view in zip(self.reduce, views, strict=True))
-        lifted = torch.cat([front, *map(as_features, cloud.read(top, side))], dim=1)
-        lifted = lifted.contiguous(memory_format=torch.channels_last)
-        features = last_in_gradient(self.mix(self.neighbourhood(lifted, points, wraps)))
-        change = F.relu(self.spherical_norm(self.spherical(features, cloud, wraps)))
-        features = last_in_gradient(features + change)
+        features = self.mix(self.neighbourhood(self.lift(views, cloud), points, wraps))
+        features = features + F.relu_(self.spherical_norm(self.spherical(features, cloud, wraps)))
         returned = features, cloud.to_top(features)[0], cloud.to_side(features)[0]
         parts = zip(views, self.expand, returned, seams(wraps), strict=True)
-        return Views(*(view + expand(change, seam) for view, expand, change, seam in parts))
+        return Views(
+            *(expand(as_features(change), seam).add_(view) for view, expand, change, seam in parts)
+        )
+
+    def lift(self, views: Views, cloud: Cloud) -> Tensor:
+        """`of_features` of each point's reduced features from the three views.
+
+        All of that is linear, so each view's two layers are applied as one, before it is read.
+        """
+        shares = self.of_features.weight.flatten(1).chunk(3, dim=1)
+        with full_precision(cloud.place):
+            parts = zip(shares, self.reduce, strict=True)
+            weights = [
+                (share @ reduce.weight.flatten(1))[..., None, None] for share, reduce in parts
+            ]
+        biases = self.of_features.bias, None, None
+        front, top, side = map(F.conv2d, views, weights, biases)
+        from_top, from_side = cloud.read(top, side)
+        return from_top + from_side + front
 
     def neighbourhood(self, features: Tensor, points: Tensor, wraps: bool) -> Tensor:
-        """The largest, over 3×3 neighbours, of one layer on their features and relative position.
+        """The largest, over 3×3 neighbours, of `features` plus a layer on relative position.
 
         The layer is linear before its ReLU, so the centre's term moves outside the maximum, and
         the nine neighbours need never be laid out.
         """
         position = self.of_position(points)
-        return F.relu(max_pool(self.of_features(features) + position, 1, wraps) - position)
+        return F.relu_(as_features(max_pool(features + position, 1, wraps) - position))
 
 
 class PropagationHead(nn.Module):
@@ -117,7 +130,7 @@ class PropagationHead(nn.Module):
 
     def __init__(self, inputs: int) -> None:
         super().__init__()
-        self.conv = PlaneMix(inputs, STEPS * (3 * NEIGHBOURS + 1))
+        self.conv = Conv(inputs, STEPS * (3 * NEIGHBOURS + 1), 1, bias=True)
         # Start from a ring of neighbours that turns with each step, and mostly keep the centre.
         start: list[float] = []
         for step in range(STEPS):
@@ -128,8 +141,15 @@ class PropagationHead(nn.Module):
 
     def forward(self, features: Tensor) -> list[tuple[Tensor, Tensor]]:
         """The offsets and logits of each step, as `offset_mean` takes them."""
-        plans = self.conv(as_planes(features, self.conv.weight.dtype))
-        parts = plans.split([2 * NEIGHBOURS, NEIGHBOURS + 1] * STEPS, dim=1)
+        batch, _, height, width = features.shape
+        assert self.conv.bias is not None
+        # This product turns channels-last features into planes. The bias brings back float32.
+        planes = self.conv.weight.flatten(1) @ to_pixels(features).T
+        sizes = [2 * NEIGHBOURS, NEIGHBOURS + 1] * STEPS
+        parts = [
+            (part + bias[:, None]).unflatten(1, (batch, height, width)).transpose(0, 1)
+            for part, bias in zip(planes.split(sizes), self.conv.bias.split(sizes), strict=True)
+        ]
         return list(zip(parts[::2], parts[1::2], strict=True))
 
 
@@ -140,7 +160,9 @@ class GeometricPropagation(nn.Module):
         super().__init__()
         self.heads = nn.ModuleList(PropagationHead(width) for width in widths)
         self.gate = FloatConv(widths[0], 1, bias=True)
-        self.couple = nn.Sequential(PlaneMix(5, channels), nn.ReLU(), zeroed(PlaneMix(channels, 3)))
+        self.couple = nn.Sequential(
+            PlaneMix(5, channels), nn.ReLU(inplace=True), zeroed(PlaneMix(channels, 3))
+        )
 
     def forward(
         self,
@@ -166,7 +188,9 @@ class GeometricPropagation(nn.Module):
         rows, columns = cloud.coordinates()
         top_rows, side_columns = cloud.read(maps.top, maps.side)
         evidence = [cloud.place, rows, top_rows - rows, columns, side_columns - columns]
-        front, top, side = self.couple(torch.cat(evidence, dim=1)).chunk(3, dim=1)
+        with full_precision(rows):
+            changes = self.couple(torch.stack(evidence, dim=3).flatten(0, 2))
+        front, top, side = changes.unflatten(0, rows.shape[:3]).unbind(3)
         return Views(
             maps.front + front, maps.top + cloud.to_top(top)[0], maps.side + cloud.to_side(side)[0]
         )

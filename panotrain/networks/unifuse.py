@@ -8,10 +8,10 @@ from panosynth.errors import UserError
 
 from .backbone import IMAGENET, Backbone, Frames, Standardise
 from .base import NetworkSpec
-from .blocks import Chain, Conv, FloatConv, Normed, round_up
+from .blocks import Chain, Conv, FloatConv, Normed
 from .cube import colour_to_cube, depth_to_cube, from_cube
 from .encoders import ResNet
-from .layout import last_in_gradient
+from .layout import last_in_gradient, round_up
 from .resample import double, rays_at
 
 DECODER_WIDTHS = (16, 32, 64, 128, 256)

@@ -11,12 +11,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .resample import pixel_grid, sample
+from .layout import from_pixels, to_pixels
+from .precision import as_features
+from .resample import between, blend, pixel_grid
 from .seam import wrap_columns
 
+Grid = tuple[int, int, int]
+"""The number of rows, bins and columns."""
 NEAREST_RANGE = 0.1
-MOST_CELLS = (32, 64, 32)
-"""Of the spherical grid: rows, columns and bins."""
+MOST_CELLS = (32, 32, 64)
+"""Of the spherical grid."""
 
 
 class Cloud(NamedTuple):
@@ -25,8 +29,8 @@ class Cloud(NamedTuple):
     place: Tensor
     """B×1×H×W: each point's position along the range axis, in 0–1."""
     bins: int
-    present: Tensor
-    """B×1×H×W: 1 where there is a point, else 0."""
+    present: Tensor | None
+    """B×1×H×W: where there is a point. None is everywhere."""
 
     @classmethod
     def of(
@@ -35,7 +39,7 @@ class Cloud(NamedTuple):
         """Points beyond either end of the axis fall in its first or last bin."""
         inside = ranges.clamp(NEAREST_RANGE, farthest)
         place = (inside / NEAREST_RANGE).log() / math.log(farthest / NEAREST_RANGE)
-        return cls(place, bins, torch.ones_like(place) if present is None else present.to(place))
+        return cls(place, bins, present)
 
     def coordinates(self) -> tuple[Tensor, Tensor]:
         """Each pixel centre's row and column in 0–1, as B×1×H×W."""
@@ -43,33 +47,51 @@ class Cloud(NamedTuple):
         down, across = (rows + 0.5) / len(rows), (columns + 0.5) / len(columns)
         return down.expand_as(self.place), across.expand_as(self.place)
 
-    def cells(self, rows: int, columns: int, bins: int) -> Tensor:
-        """B×1×H×W: each point's flat index in a rows × columns × bins grid."""
-        height, width = self.place.shape[-2:]
-        row = torch.arange(height, device=self.place.device)[:, None] * rows // height
-        column = torch.arange(width, device=self.place.device) * columns // width
-        # Clamped as integers, so that even NaN gives a valid index.
-        return (row * columns + column) * bins + (self.place * bins).long().clamp(0, bins - 1)
+    def cells(self, grid: Grid, bin_of: Tensor | None = None) -> Tensor:
+        """B×H×W: each point's index, through the whole batch, in a grid of cells.
 
-    def average(self, values: Tensor, grid: tuple[int, int, int]) -> tuple[Tensor, Tensor]:
+        `bin_of` stands in for the bins that the points fall in, and may have more axes in front.
+        """
+        (rows, bins, columns), (batch, _, height, width) = grid, self.place.shape
+        row = torch.arange(batch * height, device=self.place.device) * rows // height
+        column = torch.arange(width, device=self.place.device) * columns // width
+        if bin_of is None:
+            # Clamped as integers, so that even NaN gives a valid index.
+            bin_of = (self.place[:, 0] * bins).long().clamp_(0, bins - 1)
+        first = row.view(batch, height, 1) * (bins * columns) + column
+        return first.add(bin_of, alpha=columns)
+
+    def average(self, values: Tensor, grid: Grid) -> tuple[Tensor, Tensor]:
         """The mean of B×C×H×W `values` in each cell of a grid, and its occupancy as 0 or 1."""
-        weighted = torch.cat([values * self.present, self.present], dim=1).flatten(2)
-        cells = self.cells(*grid).flatten(2).expand_as(weighted)
-        empty = weighted.new_zeros(*weighted.shape[:2], math.prod(grid))
-        sums, counts = empty.scatter_add(2, cells, weighted).split([values.shape[1], 1], dim=1)
-        return (sums / counts.clamp(min=1)).unflatten(2, grid), counts.clamp(max=1).unflatten(
-            2, grid
-        )
+        cells, batch = self.cells(grid).view(-1, 1), len(self.place)
+
+        def total(image: Tensor) -> Tensor:
+            pixels = to_pixels(image if self.present is None else image * self.present)
+            empty = self.place.new_zeros(batch * math.prod(grid), pixels.shape[1])
+            return from_pixels(
+                empty.scatter_add_(0, cells.expand_as(pixels), pixels.to(empty.dtype)), batch, *grid
+            )
+
+        counts = total(torch.ones_like(self.place))
+        return total(values) / counts.clamp(min=1), counts.clamp(max=1)
+
+    @property
+    def top_grid(self) -> Grid:
+        return 1, self.bins, self.place.shape[-1]
+
+    @property
+    def side_grid(self) -> Grid:
+        return self.place.shape[-2], self.bins, 1
 
     def to_top(self, values: Tensor) -> tuple[Tensor, Tensor]:
         """Means and occupancy, as B×C×bins×W."""
-        means, occupied = self.average(values, (1, values.shape[-1], self.bins))
-        return means[:, :, 0].transpose(2, 3), occupied[:, :, 0].transpose(2, 3)
+        means, occupied = self.average(values, self.top_grid)
+        return means.squeeze(2), occupied.squeeze(2)
 
     def to_side(self, values: Tensor) -> tuple[Tensor, Tensor]:
         """Means and occupancy, as B×C×H×bins."""
-        means, occupied = self.average(values, (values.shape[-2], 1, self.bins))
-        return means[:, :, :, 0], occupied[:, :, :, 0]
+        means, occupied = self.average(values, self.side_grid)
+        return means.squeeze(4), occupied.squeeze(4)
 
     def project(self) -> tuple[tuple[Tensor, Tensor], tuple[Tensor, Tensor]]:
         """The top view of the points' mean row and the side view of their mean column."""
@@ -78,9 +100,9 @@ class Cloud(NamedTuple):
 
     def read(self, top: Tensor, side: Tensor) -> tuple[Tensor, Tensor]:
         """Both views at each point, as B×C×H×W, interpolated along the range axis."""
-        columns, rows = pixel_grid(self.place)
-        bins = self.place[:, 0] * self.bins - 0.5
-        return sample(top, columns.expand_as(bins), bins), sample(side, bins, rows.expand_as(bins))
+        bins, weights = between(self.place[:, 0] * self.bins - 0.5, self.bins)
+        in_top, in_side = self.cells(self.top_grid, bins), self.cells(self.side_grid, bins)
+        return blend(top, in_top, weights), blend(side, in_side, weights)
 
 
 class SphericalConv(nn.Module):
@@ -93,18 +115,19 @@ class SphericalConv(nn.Module):
         nn.init.kaiming_uniform_(self.weight, nonlinearity="relu")
 
     def forward(self, features: Tensor, cloud: Cloud, wraps: bool) -> Tensor:
-        height, width = features.shape[-2:]
-        rows, columns, bins = map(min, MOST_CELLS, (height, width, cloud.bins))
-        means, occupied = cloud.average(features, (rows, columns, bins))
-        neighbours = 27 * F.avg_pool3d(_surround(occupied, wraps), 3, stride=1)
-        kernel = self.weight.unflatten(2, (3, 3, 3))
-        mixed = F.conv3d(_surround(means, wraps), kernel) / neighbours.clamp(min=1)
-        cells = cloud.cells(rows, columns, bins).flatten(2).expand(-1, features.shape[1], -1)
-        gathered = mixed.flatten(2).gather(2, cells).unflatten(2, (height, width))
-        return gathered.to(features.dtype, memory_format=torch.channels_last)
+        batch, _, height, width = features.shape
+        rows, bins, columns = map(min, MOST_CELLS, (height, cloud.bins, width))
+        means, occupied = cloud.average(features, (rows, bins, columns))
+        # The weights are stored by row, column and bin.
+        kernel = self.weight.unflatten(2, (3, 3, 3)).transpose(3, 4)
+        neighbours = 27 * F.avg_pool3d(F.pad(_widened(occupied, wraps), (0, 0, 1, 1, 1, 1)), 3, 1)
+        # Left without a bias, the ONNX exporter makes up one of the wrong shape.
+        no_bias = kernel.new_zeros(len(kernel))
+        sums = F.conv3d(_widened(as_features(means), wraps), kernel, no_bias, padding=(1, 1, 0))
+        mixed = to_pixels(sums) / to_pixels(neighbours).clamp(min=1)
+        gathered = mixed.index_select(0, cloud.cells((rows, bins, columns)).flatten())
+        return from_pixels(gathered.to(features.dtype), batch, height, width)
 
 
-def _surround(grid: Tensor, wraps: bool) -> Tensor:
-    if wraps:
-        return F.pad(wrap_columns(grid.transpose(3, 4), 1).transpose(3, 4), (1, 1, 0, 0, 1, 1))
-    return F.pad(grid, (1,) * 6)
+def _widened(grid: Tensor, wraps: bool) -> Tensor:
+    return wrap_columns(grid, 1) if wraps else F.pad(grid, (1, 1))

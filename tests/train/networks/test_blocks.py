@@ -3,8 +3,9 @@ import torch
 from torch.nn import functional as F
 
 from panosynth.cameras import Camera
-from panotrain.networks.blocks import Conv, UpConv, basic_block, max_pool
-from panotrain.networks.resample import enlarge, halve_sparse, rays_at, sample
+from panotrain.networks.blocks import Conv, FloatConv, UpConv, basic_block, max_pool
+from panotrain.networks.layout import as_planes
+from panotrain.networks.resample import between, blend, enlarge, halve_sparse, rays_at, sample
 from panotrain.networks.seam import wrap_columns
 from tests.train.networks.specimens import PINHOLE, problem, shaken, tiny
 
@@ -14,14 +15,52 @@ def middle_of_three(layer, image):
     return layer(image.repeat(1, 1, 1, 3), False).chunk(3, dim=3)[1]
 
 
-def assert_wraps(layer, width, weights=()):
-    image = torch.randn(2, 3, 6, width, dtype=torch.float64, requires_grad=True)
-    found, expected = layer(image, True), middle_of_three(layer, image)
+@pytest.fixture(autouse=True)
+def mend_small_maps(monkeypatch):
+    monkeypatch.setattr("panotrain.networks.seam.MOST_COPIED", 0)
+
+
+def assert_same_with_gradients(found, expected, leaves):
     torch.testing.assert_close(found, expected)
-    push, leaves = torch.randn_like(found), (image, *weights)
+    push = torch.randn_like(found)
     torch.testing.assert_close(
         torch.autograd.grad(found, leaves, push), torch.autograd.grad(expected, leaves, push)
     )
+
+
+def assert_wraps(layer, width, weights=()):
+    image = torch.randn(2, 3, 6, width, dtype=torch.float64, requires_grad=True)
+    assert_same_with_gradients(layer(image, True), middle_of_three(layer, image), (image, *weights))
+
+
+def assert_convolves(layer, height, width, wraps):
+    image = torch.randn(2, 3, height, width, dtype=torch.float64, requires_grad=True)
+    rows, columns = layer.padding
+    padded = F.pad(image, (columns, columns, 0, 0), "circular" if wraps else "constant")
+    expected = F.conv2d(padded, layer.weight, layer.bias, layer.stride, (rows, 0))
+    assert_same_with_gradients(layer(image, wraps), expected, (image, *layer.parameters()))
+
+
+@pytest.mark.parametrize("wraps", [False, True])
+@pytest.mark.parametrize("kernel", [1, 3, 5, (1, 3)])
+@pytest.mark.parametrize("stride", [1, 2])
+def test_convolution_of_fewer_pixels_than_outputs(wraps, kernel, stride):
+    assert_convolves(Conv(3, 32, kernel, stride, bias=True).double(), 3, 4, wraps)
+
+
+@pytest.mark.parametrize("wraps", [False, True])
+@pytest.mark.parametrize("outputs", [1, 2])
+@pytest.mark.parametrize("width", [1, 7])
+def test_convolution_to_depth(wraps, outputs, width):
+    assert_convolves(FloatConv(3, outputs, bias=outputs == 1).double(), 5, width, wraps)
+
+
+def test_convolution_to_depth_loses_nothing_to_bf16():
+    layer, features = FloatConv(8, 1, bias=True), torch.randn(2, 8, 5, 7).bfloat16()
+    with torch.autocast("cpu", torch.bfloat16):
+        found = layer(features)
+    expected = F.conv2d(features.float(), layer.weight, layer.bias, padding=1)
+    torch.testing.assert_close(found, expected)
 
 
 @pytest.mark.parametrize("width", [4, 40], ids=["padded", "mended"])
@@ -113,8 +152,22 @@ def test_coarse_rays_are_those_of_the_resized_camera(camera):
 
 def test_sampling_wraps_or_stops_at_the_edge():
     image = torch.tensor([[[[1.0, 2, 4], [10, 20, 40]]]])
-    columns, rows = torch.tensor([[[-0.5, 2.5, 4, 1, 0.5]]]), torch.tensor([[[0, 0, 0, 7, 0.5]]])
-    assert sample(image, columns, rows).flatten().tolist() == pytest.approx([1, 4, 4, 20, 8.25])
-    assert sample(image, columns, rows, True).flatten().tolist() == pytest.approx(
+    positions = torch.tensor([[[[-0.5, 2.5, 4, 1, 0.5]], [[0, 0, 0, 7, 0.5]]]])
+    assert sample(image, positions).flatten().tolist() == pytest.approx([1, 4, 4, 20, 8.25])
+    assert sample(image, positions, True).flatten().tolist() == pytest.approx(
         [2.5, 2.5, 2, 20, 8.25]
     )
+
+
+def test_blending_two_pixels_is_sampling_along_a_row():
+    row = torch.randn(1, 3, 1, 5).double().requires_grad_()
+    columns = torch.linspace(-1.7, 6.2, 12).double().view(1, 3, 4).requires_grad_()
+    expected = sample(row, torch.stack([columns, torch.zeros_like(columns)], dim=1))
+    assert_same_with_gradients(blend(row, *between(columns, 5)), expected, (row, columns))
+
+
+def test_planes_change_only_the_layout_and_type():
+    features = torch.randn(2, 3, 4, 5).to(memory_format=torch.channels_last).requires_grad_()
+    planes = as_planes(features, torch.float64)
+    assert planes.stride(3) == 1
+    assert_same_with_gradients(planes, features.double(), [features])

@@ -119,6 +119,10 @@ def test_bf16_stays_close_and_keeps_depth_in_float32(name):
 def test_frames_of_a_batch_do_not_mix(name):
     rgb, sparse, camera, _ = batch = problem()
     network = settled(tiny(name), batch)
+    if name != "panofill":
+        # The size of a batch picks the kernels, and norms of so few values magnify their rounding.
+        network, rgb, sparse = network.double(), rgb.double(), sparse.double()
+        camera = camera._replace(rays=camera.rays.double())
     alone = network(rgb[1:], sparse[1:], camera)
     torch.testing.assert_close(network(rgb, sparse, camera)[1:], alone, rtol=1e-3, atol=1e-3)
 

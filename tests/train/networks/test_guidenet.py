@@ -94,9 +94,12 @@ def test_overfits_a_few_samples():
 
 
 @pytest.mark.slow
-def test_the_papers_batch_should_fit_80_gb():
+def test_the_papers_batch_should_fit_80_gb(monkeypatch):
     """Counts what is saved for the backward pass at full width, on a sixteenth of the pixels."""
     network, storages = tiny("guidenet", width=1), {}
+    # Only a CPU copies small maps.
+    monkeypatch.setattr("panotrain.networks.seam.MOST_COPIED", 0)
+    monkeypatch.setattr("panotrain.networks.blocks.suits_patches", lambda *_: False)
 
     def count(tensor):
         storages[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage().nbytes()

@@ -7,7 +7,7 @@ from scipy.special import expit, softmax
 
 from panotrain.networks.enet import point_pyramid
 from panotrain.networks.penet import PropagationPass
-from panotrain.networks.propagation import spreading
+from panotrain.networks.propagation import spread
 from tests.train.networks.specimens import PANORAMA, PINHOLE, problem, shaken, tiny
 
 
@@ -54,18 +54,18 @@ def test_propagation_matches_loops(dilation, wraps):
 
 
 @pytest.mark.parametrize("wraps", [False, True])
-@pytest.mark.parametrize(("kernel", "dilation"), [(3, 1), (7, 2)])
-def test_spreading_in_place_matches_autograd(kernel, dilation, wraps, monkeypatch):
-    inputs = [torch.randn(2, count, 5, 8).double().requires_grad_() for count in (1, kernel**2 - 1)]
+@pytest.mark.parametrize(("kernel", "channels", "steps"), [(3, 1, 1), (3, 1, 3), (7, 4, 2)])
+def test_spreading_in_place_matches_autograd(kernel, channels, steps, wraps, monkeypatch):
+    counts = channels, channels, 1, kernel**2 - 1
+    inputs = [torch.randn(2, count, 5, 8).double().requires_grad_() for count in counts]
 
-    def twice(image, weights):
-        spread = spreading(weights, dilation, wraps)
-        result = spread(spread(image))
-        return result, torch.autograd.grad(result.square().sum(), inputs)
+    def with_gradients():
+        result = spread(*inputs, steps, wraps)
+        return result, torch.autograd.grad(result.square().sum(), inputs, materialize_grads=True)
 
-    in_place = twice(*inputs)
+    in_place = with_gradients()
     monkeypatch.setattr(torch.compiler, "is_compiling", lambda: True)
-    torch.testing.assert_close(in_place, twice(*inputs))
+    torch.testing.assert_close(in_place, with_gradients())
 
 
 @pytest.mark.parametrize("camera", [PANORAMA, PINHOLE], ids=str)

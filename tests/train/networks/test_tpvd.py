@@ -11,7 +11,7 @@ from scipy.ndimage import map_coordinates
 from panotrain.camera_batch import camera_batch
 from panotrain.networks import views
 from panotrain.networks.propagation import offset_mean
-from panotrain.networks.tpvd_layers import Fusion
+from panotrain.networks.tpvd_layers import Fusion, Views
 from panotrain.networks.views import Cloud, SphericalConv
 from tests.commands import panosynth, panotrain
 from tests.train.networks.specimens import PANORAMA, PINHOLE, losses_of_training, problem, tiny
@@ -58,7 +58,7 @@ def test_points_read_both_views_at_their_range():
 
 @pytest.mark.parametrize("wraps", [False, True])
 def test_spherical_convolution_matches_loops(wraps, monkeypatch):
-    monkeypatch.setattr(views, "MOST_CELLS", (3, 5, 4))
+    monkeypatch.setattr(views, "MOST_CELLS", (3, 4, 5))
     torch.manual_seed(0)
     layer, features = SphericalConv(2), torch.randn(2, 2, 6, 10)
     ranges = 0.1 * 100 ** torch.rand(2, 1, 6, 10)
@@ -78,9 +78,11 @@ def test_spherical_convolution_matches_loops(wraps, monkeypatch):
 
 @torch.no_grad()
 def test_neighbourhood_layer_matches_loops():
-    fusion = Fusion((4, 4, 4), channels=4)
-    features, points = torch.randn(1, 12, 4, 5), torch.randn(1, 3, 4, 5)
-    found = fusion.neighbourhood(features, points, wraps=True)
+    fusion, cloud = Fusion((5, 3, 3), channels=4), Cloud.of(10 * torch.rand(1, 1, 4, 5), 10, bins=8)
+    maps = Views(torch.randn(1, 5, 4, 5), torch.randn(1, 3, 8, 5), torch.randn(1, 3, 4, 8))
+    front, top, side = (reduce(view) for reduce, view in zip(fusion.reduce, maps, strict=True))
+    features, points = torch.cat([front, *cloud.read(top, side)], dim=1), torch.randn(1, 3, 4, 5)
+    found = fusion.neighbourhood(fusion.lift(maps, cloud), points, wraps=True)
     weights = torch.cat([fusion.of_features.weight, fusion.of_position.weight], dim=1)[:, :, 0, 0]
     for y, x in product(range(4), range(5)):
         responses = []
