@@ -1,5 +1,6 @@
 """Where a cache's files lie."""
 
+import os
 from pathlib import Path
 
 from ..errors import UserError
@@ -26,6 +27,12 @@ def shard_folder(cache: Path, number: int) -> Path:
 
 def require_cache(path: Path) -> None:
     """Refuse a path that holds neither a finished nor an unfinished cache."""
-    if not ((path / MANIFEST).exists() or (path / PLAN).exists()):
-        cause = f"is not a cache: it has no {MANIFEST}" if path.exists() else "does not exist"
-        raise UserError(f"{path} {cause}. Give the folder that `panosynth generate -o` wrote.")
+    if (path / MANIFEST).exists() or (path / PLAN).exists():
+        return
+    cause, advice = "does not exist", "Give the folder that `panosynth generate -o` wrote"
+    if path.exists():
+        cause = f"is not a cache: it has no {MANIFEST}"
+        nearby = [*path.parents[:3], *sorted(path.glob("*/"))]
+        if caches := [each for each in nearby if os.access(each / PLAN, os.R_OK)]:
+            advice += f", such as {caches[0]}"
+    raise UserError(f"{path} {cause}. {advice}.")

@@ -5,6 +5,7 @@ import re
 import weakref
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -20,14 +21,17 @@ from .formats import FORMATS
 from .layout import MANIFEST, REPAIR, require_cache, shard_folder
 from .shard_reader import ShardReader, close_files
 
+ALL_SPLITS = "all"
+"""Every split, unless one has this name."""
+
 
 def open_cache(
     path: str | os.PathLike[str], split: str | None = None, pattern: str | None = None
 ) -> "Cache":
     """The samples of one split (None: all), with one pattern's sparse maps (None: the first)."""
     folder = Path(path).expanduser().absolute()
-    require_cache(folder)
     if not (folder / MANIFEST).exists():
+        require_cache(folder)
         raise UserError(f"{folder} is unfinished. {REPAIR}: it writes only what is missing.")
     manifest = Manifest.read(folder / MANIFEST)
     try:
@@ -61,14 +65,15 @@ class Cache:
         self.shard_count = len(manifest.shards)
         self.bytes = manifest.bytes
 
-        chosen = [i for i, name in enumerate(samples["split"]) if split in (None, name)]
-        if not chosen:
-            error = unknown_name("split", str(split), dict.fromkeys(samples["split"]))
-            raise UserError(f"{path}: {error}")
-        self.ids = [samples["id"][i] for i in chosen]
-        self.scenes = [samples["scene"][i] for i in chosen]
-        self.splits = [samples["split"][i] for i in chosen]
-        self._chosen = np.array(chosen)
+        splits = samples["split"]
+        everything = split is None or (split == ALL_SPLITS and split not in splits)
+        wanted = [True] * len(splits) if everything else [name == split for name in splits]
+        if not any(wanted):
+            raise UserError(f"{path}: {unknown_name('split', str(split), dict.fromkeys(splits))}")
+        self.ids = list(compress(samples["id"], wanted))
+        self.scenes = list(compress(samples["scene"], wanted))
+        self.splits = list(compress(splits, wanted))
+        self._chosen = np.flatnonzero(wanted)
         self.has_depth = np.array(samples["has_depth"], bool)[self._chosen]
         self._open_shards(manifest)
 

@@ -15,6 +15,7 @@ GREY, RGB, ALPHA = 0, 2, 4
 CHANNELS = {GREY: 1, RGB: 3, GREY + ALPHA: 2, RGB + ALPHA: 4}
 """By colour type. Type 3 has a palette."""
 NONE, SUB, UP, AVERAGE, PAETH = range(5)
+Pair = tuple[np.int64, np.int64]
 
 
 class Header(NamedTuple):
@@ -120,16 +121,28 @@ def _add_left(source: np.ndarray, row: np.ndarray, pixel_bytes: int) -> None:
 def _add_guess(
     kind: int, source: np.ndarray, above: np.ndarray, row: np.ndarray, pixel_bytes: int
 ) -> None:
-    for i in range(pixel_bytes):
-        row[i] = source[i] + (above[i] if kind == PAETH else above[i] >> 1)
-    step = np.uint64(pixel_bytes)
-    for i in range(step, np.uint64(row.size)):
-        left, up, corner = np.int64(row[i - step]), np.int64(above[i]), np.int64(above[i - step])
-        if kind == PAETH:
-            # The neighbour nearest to left + up - corner, in a form that needs no branch.
-            low, high, threshold = min(left, up), max(left, up), 3 * corner - left - up
-            guess = low if high <= threshold else corner
-            guess = high if threshold <= low else guess
-        else:
-            guess = (left + up) >> 1
-        row[i] = source[i] + guess
+    """Each byte waits for the one to its left. Three such lanes run at once, in registers."""
+    for lane in range(0, pixel_bytes, 3):
+        second, third = min(lane + 1, pixel_bytes - 1), min(lane + 2, pixel_bytes - 1)
+        one = two = three = np.int64(0), np.int64(0)
+        for start in range(0, row.size, pixel_bytes):
+            one = _restore(kind, source, above, row, np.uint64(start + lane), one)
+            two = _restore(kind, source, above, row, np.uint64(start + second), two)
+            three = _restore(kind, source, above, row, np.uint64(start + third), three)
+
+
+@kernel
+def _restore(
+    kind: int, source: np.ndarray, above: np.ndarray, row: np.ndarray, i: np.uint64, before: Pair
+) -> Pair:
+    """Write byte `i`, and return it with the byte above it: what the lane's next byte needs."""
+    (left, corner), up = before, np.int64(above[i])
+    if kind == PAETH:
+        # The neighbour nearest to left + up - corner, in a form that needs no branch.
+        low, high, threshold = min(left, up), max(left, up), 3 * corner - up - left
+        guess = low if high <= threshold else corner
+        guess = high if threshold <= low else guess
+    else:
+        guess = (left + up) >> 1
+    row[i] = value = (source[i] + guess) & 255
+    return value, up

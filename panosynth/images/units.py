@@ -12,16 +12,14 @@ BEYOND_RANGE = 1e4
 """Metres from which a value is a renderer's code for nothing, such as 1e10."""
 LARGEST_16_BIT, LARGEST_HALF = 65535, 65504
 """Codes for nothing in any unit, which outlive a copy into a wider type."""
+UNIT_ADVICE = "Give the units in a metre with --depth-scale: 1000 for millimetres."
 
 
 def to_metres(stored: np.ndarray, encoding: Encoding, path: Path) -> np.ndarray:
     """H×W float32, with 0 for NaN, infinity, negatives, hole codes and saturated integers."""
     integer = stored.dtype.kind in "iu"
     if integer and encoding.scale is None:
-        raise UserError(
-            f"{path} holds integers, and their unit is never guessed. "
-            "Give the units in a metre with --depth-scale: 1000 for millimetres."
-        )
+        raise UserError(f"{path} holds integers, and their unit is never guessed. {UNIT_ADVICE}")
     kind = np.float32 if stored.dtype.kind == "f" and stored.itemsize == 2 else stored.dtype.type
     stored = np.ascontiguousarray(stored, kind)
     if places := encoding.rotate_bits:
@@ -42,7 +40,7 @@ def to_metres(stored: np.ndarray, encoding: Encoding, path: Path) -> np.ndarray:
     if median is not None and not low <= median <= high:
         raise UserError(
             f"{path} has an implausible median depth of {median:.3g} m at {scale:g} units in a "
-            f"metre; {low:g} to {high:g} m is accepted. Give the right unit with --depth-scale."
+            f"metre; {low:g} to {high:g} m is accepted. {UNIT_ADVICE}"
         )
     return metres
 

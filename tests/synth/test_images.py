@@ -128,6 +128,39 @@ def test_a_tiff_keeps_its_type(tmp_path, kind):
     np.testing.assert_array_equal(read_stored_depth(tmp_path / "a.tif"), stored, strict=True)
 
 
+@pytest.mark.parametrize("shape", [(1, 1), (1, 9), (7, 1), (300, 251)])
+def test_libpng_and_pillow_read_the_pngs_that_we_write(tmp_path, shape):
+    rng, path = np.random.default_rng(0), tmp_path / "a.png"
+    rgb = rng.integers(0, 256, (*shape, 3), np.uint8)[::-1]
+    images.write_colour(path, rgb)
+    with Image.open(path) as written:
+        written.verify()  # Every chunk's checksum.
+    np.testing.assert_array_equal(cv2.imread(str(path))[..., ::-1], rgb)
+    units = rng.integers(0, 65535, shape, np.uint16)
+    images.write_depth(path, units / 512, 512)
+    np.testing.assert_array_equal(cv2.imread(str(path), cv2.IMREAD_UNCHANGED), units, strict=True)
+
+
+def test_other_formats_keep_the_order_of_colours(tmp_path):
+    images.write_colour(tmp_path / "a.bmp", RGB)
+    with Image.open(tmp_path / "a.bmp") as written:
+        np.testing.assert_array_equal(written, RGB)
+
+
+@pytest.mark.parametrize(
+    ("write", "array"),
+    [
+        (images.write_colour, RGB / 255),
+        (images.write_colour, RGB[..., 0]),
+        (images.write_depth, RGB),
+    ],
+)
+def test_an_array_that_is_no_such_image_is_not_written(tmp_path, write, array):
+    with pytest.raises(UserError, match="Give H×W"):
+        write(tmp_path / "a.png", array)
+    assert not list(tmp_path.iterdir())
+
+
 def test_sixteen_bits_neither_wrap_nor_lose_near_points(tmp_path):
     images.write_depth(tmp_path / "a.png", np.array([[1e-5, 0, np.nan, 65.534]]), 1000)
     assert cv2.imread(str(tmp_path / "a.png"), cv2.IMREAD_UNCHANGED).tolist() == [[1, 0, 0, 65534]]

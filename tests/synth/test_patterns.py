@@ -1,4 +1,5 @@
 import pickle
+import zlib
 
 import cv2
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 from panosynth import Camera, UserError, sparsify
 from panosynth.patterns import STEPS, parse_pattern
+from panosynth.seeding import generator
 
 PANORAMA = Camera.equirectangular(512, 256)
 PINHOLE = Camera.pinhole(304, 228, 259.4, 259.7, 154.5, 120.6)
@@ -94,6 +96,12 @@ def test_any_count_can_be_drawn(name):
     assert cube_mask(f"{name}:density=1", small).all()
 
 
+@pytest.mark.parametrize(("name", "checksum"), [("uniform", 2823853214), ("gaussian", 3608453428)])
+def test_a_seed_draws_the_points_that_it_drew_in_the_first_release(name, checksum):
+    depth = np.arange(256 * 512, dtype=np.float32).reshape(256, 512) % 1013 // 97
+    assert zlib.crc32(sparsify(depth, name, seed=5)) == checksum
+
+
 @pytest.mark.parametrize("text", ["uniform", "gaussian", "holes", "noise"])
 def test_randomness_follows_seed_and_id(text):
     depth = rough_depth(PANORAMA)
@@ -173,6 +181,16 @@ def test_holes_drop_poles_far_range_and_edges():
     np.testing.assert_array_equal(kept, expected)
 
 
+def test_a_pinhole_frame_has_no_seam_and_a_hole_is_no_edge():
+    depth = flat_depth(PINHOLE)
+    depth[:, :100] = 4
+    depth[50, 200], depth[60, 200] = np.inf, -1
+    expected = np.isfinite(depth) & (depth > 0)
+    expected[:, [99, 100]] = False
+    kept = sparsify(depth, "holes:glossy=0,edges=1", camera=PINHOLE) > 0
+    np.testing.assert_array_equal(kept, expected)
+
+
 def test_glossy_holes_are_patches_of_about_their_share():
     text = "holes:poles=0,glossy=0.1"
     lost = np.array([sparsify(flat_depth(PANORAMA), text, seed) == 0 for seed in range(20)])
@@ -199,6 +217,14 @@ def test_noise_grows_with_range(metres, deviation):
     noisy = sparsify(flat_depth(PANORAMA, metres), "noise:sigma=0.002,power=2")
     assert noisy.mean() == pytest.approx(metres, abs=deviation / 50)
     assert noisy.std() == pytest.approx(deviation, rel=0.02)
+
+
+def test_noise_is_one_stream_over_the_points_in_row_order():
+    depth = rough_depth(PANORAMA)
+    values = depth[depth > 0]
+    errors = generator(3, "a", "noise").standard_normal(len(values), np.float32)
+    noisy = sparsify(depth, "noise", seed=3, sample_id="a")
+    np.testing.assert_array_equal(noisy[depth > 0], values + errors * (0.01 * values))
 
 
 def test_noise_leaves_the_points_where_they_were():

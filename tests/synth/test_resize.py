@@ -4,7 +4,7 @@ import pytest
 from panosynth.resize import resize_colour, resize_dense, resize_sparse
 from tests.synth.dataset_trees import scan
 
-SIZES = [(8, 4), (13, 7), (32, 16), (50, 31)]
+SIZES = [(1, 1), (8, 4), (16, 2), (13, 7), (32, 16), (50, 31)]
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -13,6 +13,19 @@ def test_dense_depth_takes_the_value_under_each_centre(size):
     rows = ((np.arange(size[1]) + 0.5) * 16 / size[1]).astype(int)
     columns = ((np.arange(size[0]) + 0.5) * 32 / size[0]).astype(int)
     np.testing.assert_array_equal(resize_dense(depth, size), depth[np.ix_(rows, columns)])
+
+
+def test_dense_depth_of_any_layout_becomes_a_new_contiguous_array():
+    rng = np.random.default_rng(0)
+    for height, width, down, across in rng.integers(1, 7, (50, 4)):
+        plane = rng.integers(0, 65536, (height * down, width * across, 3)).astype(">u2")[..., 1]
+        expected = [
+            [plane[int((y + 0.5) * down), int((x + 0.5) * across)] for x in range(width)]
+            for y in range(height)
+        ]
+        resized = resize_dense(plane, (width, height))
+        assert resized.tolist() == expected
+        assert resized.flags.c_contiguous
 
 
 @pytest.mark.parametrize("size", SIZES)

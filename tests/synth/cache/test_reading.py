@@ -206,6 +206,18 @@ def test_what_is_not_a_cache_says_so(root, tmp_path):
                 call(path)
 
 
+def test_a_cache_near_the_given_path_is_named(tmp_path):
+    cache = cache_of(tmp_path / "caches/one", random_frames(1)).path
+    for path in (cache.parent, cache / "manifest.json", cache / "shards/00000/data.h5"):
+        with pytest.raises(UserError, match=f"such as {cache}.$"):
+            open_cache(path)
+
+
+@pytest.mark.parametrize(("splits", "count"), [(["train", "val"], 2), (["train", "all"], 1)])
+def test_all_means_every_split_unless_one_has_that_name(tmp_path, splits, count):
+    assert len(open_cache(cache_of(tmp_path, random_frames(2), splits=splits).path, "all")) == count
+
+
 def test_a_newer_format_is_refused_and_left_alone(root, cache):
     make(root, cache)
     path = cache / "manifest.json"

@@ -53,6 +53,13 @@ def test_the_summary_matches_the_samples_without_reading_them(tmp_path, monkeypa
     assert "9,292 (7.09%)" in text
 
 
+def test_density_on_the_cube_is_of_the_last_cube_that_was_sampled(tmp_path):
+    frames = [replace(frame, depth=frame.depth + 1) for frame in random_frames(1)]
+    pattern = "scanning:density=1+grid:face_size=8"
+    found = summary(cache_of(tmp_path, frames, patterns=[pattern]).path)["patterns"][pattern]
+    assert (found["cube_points"], found["cube_density"]) == (6 * 2 * 2, 1 / 16)
+
+
 def with_faults(frames):
     """Six faults in the first six frames, and a copy of the last."""
     a, b, c, d, e, f, *rest = frames
@@ -107,7 +114,9 @@ def test_real_scans_raise_no_alarm_and_their_faults_are_named(tmp_path, samples)
     assert_faults_are_named(tmp_path / "faulty", frames + turned)
 
 
-def test_mirrored_colour_and_a_recompressed_copy_are_named(tmp_path, rooms):
+@pytest.mark.parametrize("few_pairs", [0, 100], ids=["by a tree", "by every pair"])
+def test_mirrored_colour_and_a_recompressed_copy_are_named(tmp_path, rooms, monkeypatch, few_pairs):
+    monkeypatch.setattr("panosynth.report.suspects.FEW_PAIRS", few_pairs)
     mirrored = replace(rooms[0], rgb=rooms[0].rgb[:, ::-1].copy())
     jpeg = cv2.imdecode(cv2.imencode(".jpg", rooms[1].rgb, [cv2.IMWRITE_JPEG_QUALITY, 80])[1], 1)
     copy = Frame(rooms[1].camera, jpeg, rooms[1].depth.round(3))
