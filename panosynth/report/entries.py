@@ -1,12 +1,12 @@
 """One sample of a page, packed small. `assets/unpack.js` is the other half."""
 
-import zlib
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import cv2
+import deflate
 import numpy as np
 
 from ..cameras import Camera
@@ -115,7 +115,7 @@ def _pack_rays(camera: Camera) -> str:
 
 
 def _deflated(array: np.ndarray) -> str:
-    return b64encode(zlib.compress(array.tobytes(), 3)).decode()
+    return b64encode(deflate.zlib_compress(array.tobytes(), 2)).decode()
 
 
 def _jpeg(rgb: np.ndarray, quality: int) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..cameras import Camera
 from ..edges import depth_edges
-from ..resize import resize_colour, resize_dense, resize_sparse
+from ..resize import resize_colour, resize_dense
 
 MISSING = (8, 9, 12)
 EDGE = (255, 32, 160)
@@ -103,7 +103,11 @@ def shrunk(image: np.ndarray, most_pixels: int = MOST_PIXELS) -> np.ndarray:
         return image
     if image.ndim == 3:
         return resize_colour(image, size)
-    if image.dtype == bool:
-        return shrunk(image.astype(np.float32), most_pixels) > 0
-    dense = np.count_nonzero(image) > image.size / 2
-    return resize_dense(image, size) if dense else resize_sparse(image, size)
+    valid = image > 0
+    if image.dtype != bool and np.count_nonzero(valid) > image.size / 2:
+        return resize_dense(image, size)
+    # To the eye any point of a pixel will do, and `resize_sparse` would have to start numba.
+    rows, columns = np.divmod(np.flatnonzero(valid), width)
+    moved = np.zeros(size[::-1], image.dtype)
+    moved[rows * size[1] // height, columns * size[0] // width] = image[rows, columns]
+    return moved
