@@ -87,15 +87,14 @@ class Completer:
 
     def mismatch(self, size: tuple[int, int], panoramic: bool) -> str | None:
         """A warning, if frames of this kind are not what the network was trained on."""
-        if self.network is None:
+        if self.network is None or self.network.any_size:
             return None
         spec = self.network.spec
         if (spec.size, spec.panoramic) == (size, panoramic):
             return None
-        outlook = "It is made for any size." if self.network.any_size else "Expect worse results."
         return (
             f"{self.name} was trained on {_frames(spec.size, spec.panoramic)}, "
-            f"and these are {_frames(size, panoramic)}. {outlook}"
+            f"and these are {_frames(size, panoramic)}. Expect worse results."
         )
 
 

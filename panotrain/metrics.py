@@ -1,11 +1,16 @@
-"""The papers' depth metrics, computed image by image."""
+"""The papers' depth metrics, computed image by image.
+
+Recipes name metrics, so torch is imported only to compute them.
+"""
+
+from __future__ import annotations
 
 import math
 from functools import reduce
+from typing import TYPE_CHECKING
 
-import torch
-from torch import Tensor
-from torch.nn import functional as F
+if TYPE_CHECKING:
+    from torch import Tensor
 
 METRICS = (
     "mre",
@@ -40,6 +45,8 @@ def per_image(prediction: Tensor, target: Tensor, weight: Tensor | None = None) 
     `weight` broadcasts to `target` and makes each mean a weighted one. An image with nothing to
     score gets a row of NaN. Nothing here waits for the device.
     """
+    import torch
+
     maps = [prediction.detach().float(), target.float()]
     if weight is not None:
         maps.append(weight.expand_as(target))
@@ -54,13 +61,14 @@ def per_image(prediction: Tensor, target: Tensor, weight: Tensor | None = None) 
 
 def _sums(prediction: Tensor, target: Tensor, weight: Tensor | None = None) -> Tensor:
     """10×B sums over the scored pixels: their count, and then the terms of each mean."""
+    import torch
 
     def summed(values: Tensor) -> Tensor:
         return (values if weight is None else values * weight).flatten(1).sum(1)
 
     # Masks are floats, since work on booleans is slow. Unscored pixels are 1 in both maps.
-    scored, truth = target.sign(), F.threshold(target, 0, 1)
-    guess = F.threshold_(torch.where(target.bool(), prediction, 1), 0, MIN_DEPTH)
+    scored, truth = target.sign(), torch.threshold(target, 0, 1)
+    guess = torch.threshold_(torch.where(target.bool(), prediction, 1), 0, MIN_DEPTH)
     # Each map is overwritten once it has been summed, so that few are in the cache at a time.
     ratio = torch.maximum(guess, truth).div_(torch.minimum(guess, truth))
     error = (guess - truth).abs_()

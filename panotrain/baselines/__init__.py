@@ -8,13 +8,14 @@ from collections.abc import Callable
 
 import numpy as np
 
+from .delaunay import triangulate
+from .raster import fill_from_nearest, hole_borders, paint_triangles
+
 Baseline = Callable[[np.ndarray, bool], np.ndarray]
 
 
 def nearest(sparse: np.ndarray, wraps: bool) -> np.ndarray:
     """Each pixel takes the value of the closest measurement."""
-    from .raster import fill_from_nearest
-
     dense = sparse.copy()
     fill_from_nearest(sparse, dense, sparse.shape[1] // 2 if wraps else 0)
     return dense
@@ -22,9 +23,6 @@ def nearest(sparse: np.ndarray, wraps: bool) -> np.ndarray:
 
 def linear(sparse: np.ndarray, wraps: bool) -> np.ndarray:
     """Linear over the measurements' Delaunay triangles, and `nearest` outside them."""
-    from .delaunay import triangulate
-    from .raster import fill_from_nearest, hole_borders, paint_triangles
-
     height, width = sparse.shape
     rows, columns = np.nonzero(hole_borders(sparse))
     if not len(rows):

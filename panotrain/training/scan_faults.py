@@ -55,7 +55,7 @@ def scan_crops(
     names = rng.choice(list(settings.patterns), settings.crops, p=weights / weights.sum())
     crops = []
     for name, window in zip(names, _windows(depth, settings, rng), strict=True):
-        crop = _Crop(rgb[window] * np.float32(1 / 255), depth[window].copy(), rgb, rng)
+        crop = _Crop(_as_float(rgb[window]), depth[window].copy(), rgb, rng)
         crop.spoil()
         pattern = parse_pattern(str(name))
         strays = "noise" in pattern.settings and rng.random() < 0.3
@@ -68,6 +68,10 @@ def scan_crops(
         colour = cv2.convertScaleAbs(np.maximum(crop.colour, 0), alpha=255)
         crops.append((colour, sparse, truth, camera.rays()[window]))
     return Crops(*map(np.stack, zip(*crops, strict=True)))
+
+
+def _as_float(rgb: np.ndarray) -> np.ndarray:
+    return rgb * np.float32(1 / 255)
 
 
 def _windows(
@@ -142,9 +146,8 @@ class _Crop:
         side = len(self.depth)
         top, left = self.rng.integers(np.array(self.frame.shape[:2]) - side + 1)
         patch = self.frame[top : top + side, left : left + side]
-        return np.ascontiguousarray(np.rot90(patch, 2 * int(self.rng.integers(2)))) * np.float32(
-            1 / 255
-        )
+        turned = np.rot90(patch, 2 * int(self.rng.integers(2)))
+        return _as_float(np.ascontiguousarray(turned))
 
     def _paint(self, region: np.ndarray) -> None:
         paint = self._borrowed_colour() * self.rng.uniform(0.4, 1.4)

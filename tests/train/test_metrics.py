@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from math import log, log10, sqrt
 
 import numpy as np
@@ -68,3 +70,9 @@ def test_a_large_frame_under_row_weights_matches_numpy():
 def test_maximised_metrics_are_those_that_a_worse_guess_lowers():
     good, bad = scores([2.0], [2.0]), scores([9.0], [2.0])
     assert all(maximised(name) == (good[name] > bad[name]) for name in METRICS)
+
+
+def test_a_recipe_names_its_metric_without_importing_torch():
+    code = "import sys, panotrain.training.recipe as r; r.load_recipe(); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "pydantic" in modules and "torch" not in modules
