@@ -2,18 +2,25 @@
 
 The peer is what people write themselves: scipy's `griddata`, wrapped by an eighth of the width,
 with metrics in numpy and files through OpenCV. Where a network does the work, the floor is that
-work alone. Commands run in this process, except in the rows that say "from a shell".
+work alone; `complete`'s forward pass is timed inside the same call. `export`'s floor is torch's
+exporter, unoptimised, once for each size at which panofill runs its U-Net (three at 2048×1024),
+and two completions for the check. Commands run in this process, except in the rows that say "from
+a shell", whose floor is a script that imports the libraries and parses the files.
 """
 
 import io
+import logging
 import shutil
 import subprocess
 import sys
+import time
+import warnings
 from collections.abc import Iterator
 from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from itertools import count
 from pathlib import Path
+from statistics import median
 
 import cv2
 import numpy as np
@@ -28,19 +35,31 @@ from panosynth.rooms import render, rooms_source
 from panosynth_cli.train import main
 from panotrain.baselines import linear, nearest
 from panotrain.camera_batch import camera_batch
+from panotrain.completion import Completer
 from panotrain.completion_network import as_batch
-from panotrain.devices import autocast
+from panotrain.experiments.sweep_file import SWEEPS
 from panotrain.metrics import per_image
 
 from .harness import Row, seconds
 
 SAMPLES = 20
 CPU = torch.device("cpu")
+MAIN = "from panosynth_cli.train import main; main()"
+PARSE = """
+import json, pathlib, sys, click, pydantic, yaml
+class Settings(pydantic.BaseModel): name: str
+for path in pathlib.Path(sys.argv[1]).glob(sys.argv[2]):
+    (json.loads if path.suffix == ".json" else yaml.safe_load)(path.read_text())
+"""
 
 
 def _command(*arguments: object) -> None:
     with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
         main(list(map(str, arguments)), standalone_mode=False)
+
+
+def _evaluate(model: str, cache: Path) -> None:
+    _command("evaluate", model, cache, "--split", "all", "--device", "cpu")
 
 
 def _from_shell(code: str, *arguments: object) -> None:
@@ -95,36 +114,80 @@ def _baselines() -> Iterator[Row]:
     yield Row("linear, 8192×4096", ours, "16 at 2048×1024", 16 * theirs, within=1.5)
 
 
-def _arrays() -> Iterator[Row]:
-    model = panotrain.load("panofill", CPU)
-    for height in (32, 1024, 256):
+def _complete(model: Completer, rgb: np.ndarray, sparse: np.ndarray, repeats: int) -> Row:
+    ticks: list[float] = []
+
+    def tick(*_: object) -> None:
+        ticks.append(time.perf_counter())
+
+    with model.network.register_forward_pre_hook(tick), model.network.register_forward_hook(tick):
+        (ours,) = seconds(partial(model.complete, rgb, sparse), repeats=repeats, warm=repeats > 1)
+    floor = median(np.diff(ticks)[::2][-repeats:])
+    what = f"complete with panofill, {rgb.shape[1]}×{rgb.shape[0]}"
+    return Row(what, ours, "its forward pass", floor, within=1.1)
+
+
+def _metrics(sparse: np.ndarray, truth: np.ndarray, repeats: int) -> Row:
+    dense = nearest(sparse, True)
+    ours = partial(per_image, torch.from_numpy(dense)[None], torch.from_numpy(truth)[None])
+    ours, theirs = seconds(ours, partial(_numpy_metrics, dense, truth), repeats=repeats)
+    what = f"ten metrics, {truth.shape[1]}×{truth.shape[0]}"
+    return Row(what, ours, "numpy", theirs, faster_by=2)
+
+
+def _arrays(model: Completer) -> Iterator[Row]:
+    for height, repeats in ((256, 15), (1024, 2)):
         rgb, sparse, truth = _room(height)
-        inputs = *as_batch(rgb, sparse, CPU), camera_batch([Camera(2 * height, height)])
-
-        def forward(inputs: tuple = inputs) -> None:
-            with torch.inference_mode(), autocast(CPU):
-                model.network(*inputs)
-
-        repeats = 1 if height > 256 else 15
-        ours, floor = seconds(partial(model.complete, rgb, sparse), forward, repeats=repeats)
-        what = f"complete with panofill, {2 * height}×{height}"
-        yield Row(what, ours, "its forward pass", floor, within=1.1)
-    dense = model.complete(rgb, sparse)
-    pair = torch.from_numpy(dense)[None], torch.from_numpy(truth)[None]
-    ours, theirs = seconds(partial(per_image, *pair), partial(_numpy_metrics, dense, truth))
-    yield Row("ten metrics, 512×256", ours, "numpy", theirs)
+        yield _complete(model, rgb, sparse, repeats)
+        yield _metrics(sparse, truth, repeats)
 
 
-def _evaluate_and_predict(scratch: Path) -> Iterator[Row]:
+def _write_pair(folder: Path, name: object, rgb: np.ndarray, sparse: np.ndarray) -> list[Path]:
+    paths = [folder / f"{name}_rgb.jpg", folder / f"{name}_depth.png"]
+    cv2.imwrite(str(paths[0]), rgb[..., ::-1])
+    cv2.imwrite(str(paths[1]), (sparse * 1000).astype(np.uint16))
+    return paths
+
+
+def _one_frame(model: Completer, scratch: Path, height: int, repeats: int) -> Iterator[Row]:
+    size, path = f"{2 * height}×{height}", scratch / f"frame{height}"
+    generate(rooms_source(1, (2 * height, height)), path)
+    sample = open_cache(path)[0]
+    yield (completion := _complete(model, sample.rgb, sample.sparse, repeats))
+    pair = _write_pair(scratch, height, sample.rgb, sample.sparse)
+    dense = (sample.depth * 1000).astype(np.uint16)
+
+    def files() -> None:
+        for each in pair:
+            cv2.imread(str(each), cv2.IMREAD_UNCHANGED)
+        cv2.imwrite(str(scratch / "dense.png"), dense)
+
+    loading, evaluated, baseline, predicted, filing = seconds(
+        partial(panotrain.load, "panofill", CPU),
+        partial(_evaluate, "panofill", path),
+        partial(_evaluate, "linear", path),
+        partial(_command, "predict", *pair, "-o", scratch / "out", "--device", "cpu"),
+        files,
+        repeats=repeats,
+        warm=repeats > 1,
+    )
+    floor, against = loading + completion.theirs, "loading, the forward pass, and"
+    what = f"evaluate panofill, one sample of {size}"
+    yield Row(what, evaluated, f"{against} linear", floor + baseline, within=2)
+    what = f"predict with panofill, one pair of {size}"
+    yield Row(what, predicted, f"{against} OpenCV's files", floor + filing, within=2)
+
+
+def _many_frames(model: Completer, scratch: Path) -> Iterator[Row]:
     generate(rooms_source(SAMPLES), scratch / "cache")
-    cache, model = open_cache(scratch / "cache"), panotrain.load("panofill", CPU)
-    evaluate = partial(_command, "evaluate", "--split", "all", "--device", "cpu")
+    cache = open_cache(scratch / "cache")
     baseline, network, script, floor = seconds(
-        partial(evaluate, "linear", cache.path),
-        partial(evaluate, "panofill", cache.path),
+        partial(_evaluate, "linear", cache.path),
+        partial(_evaluate, "panofill", cache.path),
         lambda: [_numpy_metrics(_scipy_linear(sample.sparse), sample.depth) for sample in cache],
         lambda: [model.complete(sample.rgb, sample.sparse) for sample in cache],
         repeats=1,
+        warm=False,
     )
     yield Row(f"evaluate linear, {SAMPLES} samples", baseline, "script", script, faster_by=2)
     what = f"evaluate panofill, {SAMPLES} samples"
@@ -132,9 +195,7 @@ def _evaluate_and_predict(scratch: Path) -> Iterator[Row]:
 
     scans = scratch / "scans"
     scans.mkdir()
-    for number, sample in enumerate(cache):
-        cv2.imwrite(str(scans / f"{number}_rgb.jpg"), sample.rgb[..., ::-1])
-        cv2.imwrite(str(scans / f"{number}_depth.png"), (sample.sparse * 1000).astype(np.uint16))
+    pairs = [_write_pair(scans, at, each.rgb, each.sparse) for at, each in enumerate(cache)]
 
     def convert() -> None:
         for path in scans.glob("*.png"):
@@ -142,13 +203,13 @@ def _evaluate_and_predict(scratch: Path) -> Iterator[Row]:
             cv2.imwrite(str(scratch / path.name), np.nan_to_num(dense).astype(np.uint16))
 
     predict = partial(_command, "predict", scans, "-o", scratch / "out", "--device", "cpu")
-    bare, previewed, script = seconds(partial(predict, "--no-preview"), predict, convert, repeats=1)
+    calls = partial(predict, "--no-preview"), predict, convert
+    bare, previewed, script = seconds(*calls, repeats=1, warm=False)
     what = f"predict with panofill, {SAMPLES} pairs"
     yield Row(f"{what}, no previews", bare, "griddata script", script, faster_by=2)
-    yield Row(what, previewed, "griddata script, no previews", script)
-    pair = scans / "0_rgb.jpg", scans / "0_depth.png", "-o", scratch / "out"
+    yield Row(what, previewed, "griddata script, no previews", script, faster_by=2)
     ours, floor = seconds(
-        partial(_from_shell, "from panosynth_cli.train import main; main()", "predict", *pair),
+        partial(_from_shell, MAIN, "predict", *pairs[0], "-o", scratch / "out"),
         partial(_from_shell, "import torch, numba, cv2"),
         repeats=1,
     )
@@ -172,23 +233,45 @@ def _experiments(scratch: Path) -> Iterator[Row]:
     for number in range(100):
         weights = shutil.ignore_patterns("*.safetensors")
         shutil.copytree(scratch / "runs0/m3pt-seed0", scratch / f"many/{number}", ignore=weights)
-    table, listing = seconds(
-        partial(_command, "compare", scratch / "many"),
-        partial(_command, "sweep", "backbones", "--list"),
-    )
-    yield Row("compare 100 runs", table, "budget", 0.5, within=1)
-    yield Row("list a sweep of 54 runs", listing, "budget", 0.1, within=1)
+    for what, arguments, files in (
+        ("compare 100 runs", ("compare", scratch / "many"), (scratch / "many", "*/*.json")),
+        ("list a sweep of 54 runs", ("sweep", "backbones", "--list"), (SWEEPS.folder, "back*")),
+    ):
+        calls = partial(_from_shell, MAIN, *arguments), partial(_from_shell, PARSE, *files)
+        ours, floor = seconds(*calls, repeats=3)
+        yield Row(f"{what}, from a shell", ours, "a script that parses the files", floor, within=2)
 
 
-def _export(scratch: Path) -> Iterator[Row]:
-    export = partial(_command, "export", "panofill", "-o", scratch / "model.onnx")
-    (taken,) = seconds(export, repeats=1, warm=False)
-    yield Row("export panofill, 512×256, with its check", taken, "budget", 60, within=1)
+def _export(model: Completer, scratch: Path) -> Iterator[Row]:
+    def trace(network: torch.nn.Module, *example: object) -> None:
+        with torch.no_grad(), warnings.catch_warnings(action="ignore"):
+            torch.onnx.export(
+                network, example, scratch / "bare.onnx", optimize=False, verbose=False
+            )
+
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    trace(torch.nn.ReLU().eval(), torch.ones(1))  # The exporter sets itself up at its first call.
+    inputs = *as_batch(*_room(32)[:2], CPU), camera_batch([Camera(64, 32)])
+    (traced,) = seconds(partial(trace, model.network, *inputs), repeats=1, warm=False)
+    for height, sizes in ((32, 1), (1024, 3)):
+        size = f"{2 * height}x{height}"
+        ours, completion = seconds(
+            partial(_command, "export", "panofill", "-o", scratch / "model.onnx", "--size", size),
+            partial(model.complete, *_room(height)[:2]),
+            repeats=1,
+            warm=False,
+        )
+        what = f"export panofill, {2 * height}×{height}, with its check"
+        floor = sizes * traced + 2 * completion
+        yield Row(what, ours, "torch's exporter, and two completions", floor, within=2)
 
 
 def run(scratch: Path) -> Iterator[Row]:
     yield from _baselines()
-    yield from _arrays()
-    yield from _evaluate_and_predict(scratch)
+    model = panotrain.load("panofill", CPU)
+    yield from _arrays(model)
+    yield from _one_frame(model, scratch, 32, repeats=9)
+    yield from _many_frames(model, scratch)
+    yield from _one_frame(model, scratch, 2048, repeats=1)
     yield from _experiments(scratch)
-    yield from _export(scratch)
+    yield from _export(model, scratch)
