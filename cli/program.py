@@ -9,26 +9,25 @@ from typing import Any
 
 import click
 
-from panosynth.errors import UserError
+from panosynth.errors import UserError, unknown_name
+from panosynth.extras import EXTRAS, how_to_install
 
-EXTRAS = {
-    "torch": "train",
-    "safetensors": "train",
-    "tensorboard": "train",
-    "onnx": "onnx",
-    "onnxruntime": "onnx",
-    "onnxscript": "onnx",
-}
+PACKAGES = {"panosynth": f"{__package__}.synth", "panotrain": f"{__package__}.train"}
+"""Where each program's commands are."""
+
+
+def _commands_in(package: str) -> list[str]:
+    return [found.name for found in pkgutil.iter_modules(import_module(package).__path__)]
 
 
 class Program(click.Group):
-    """Each module of `package` holds one `command`. Users' mistakes print without a traceback."""
+    """Each module of its package holds one `command`. Users' mistakes print without a traceback."""
 
-    def __init__(self, name: str, package: str, description: str | None) -> None:
+    def __init__(self, name: str, description: str | None) -> None:
         super().__init__(
             name, help=description, context_settings={"help_option_names": ["-h", "--help"]}
         )
-        self.package = package
+        self.package = PACKAGES[name]
         click.version_option(package_name="panosynth")(self)
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
@@ -39,12 +38,25 @@ class Program(click.Group):
         return super().__call__(*arguments, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [found.name for found in pkgutil.iter_modules(import_module(self.package).__path__)]
+        return _commands_in(self.package)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        return import_module(f"{self.package}.{cmd_name}").command
+        command = import_module(f"{self.package}.{cmd_name}").command
+        command.short_help = command.help.partition("\n")[0]  # Click would cut it short.
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, known = args[0], self.list_commands(ctx)
+        if name in known or ctx.resilient_parsing:
+            return super().resolve_command(ctx, args)
+        for program, package in PACKAGES.items():
+            if name in _commands_in(package):
+                raise click.UsageError(f"Wrong program. Run `{program} {name}`.", ctx)
+        raise click.UsageError(str(unknown_name("command", name, known)), ctx)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -54,10 +66,7 @@ class Program(click.Group):
         except ModuleNotFoundError as error:
             if error.name not in EXTRAS:
                 raise
-            raise click.ClickException(
-                f"This command needs {error.name}. In the panosynth checkout, run: "
-                f'pip install ".[{EXTRAS[error.name]}]"'
-            ) from None
+            raise click.ClickException(how_to_install(error.name)) from None
         except OSError as error:
             if error.errno == errno.EPIPE:
                 raise

@@ -1,53 +1,64 @@
-"""The options that say how a dataset is read. Their names are `SourceOptions`' fields."""
+"""The options that say how files are read. Their names are `SourceOptions`' fields."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from .named import Named
+
+if TYPE_CHECKING:
+    from panosynth.datasets import SourceOptions
+
 Command = TypeVar("Command", bound=Callable)
-POSITIVE = click.FloatRange(min=0, min_open=True)
+UNITS = {"m": 1, "cm": 100, "mm": 1000}
+SHARE = re.compile(r"(\d*\.?\d+)(%?)")
 
 
-def _lists_by_split(
-    context: click.Context, option: click.Parameter, given: tuple[str, ...]
-) -> dict[str, list[Path]]:
-    lists: dict[str, list[Path]] = {}
-    for text in given:
-        name, _, path = text.partition("=")
-        if not (name and path):
-            raise click.BadParameter(f"{text!r} is not NAME=LIST, such as test=test.txt.")
-        lists.setdefault(name, []).append(Path(path).expanduser())
-    return lists
+def _units_in_a_metre(text: str) -> float:
+    try:
+        return UNITS.get(text.lower()) or float(text)
+    except ValueError:
+        raise ValueError(f"Give a number such as 1000, or one of {', '.join(UNITS)}.") from None
+
+
+def size_option(description: str) -> Callable[[Command], Command]:
+    return click.option("--size", metavar="WxH", help=description)
+
+
+def intrinsics_option(measured_in: str = "the colour files") -> Callable[[Command], Command]:
+    return click.option(
+        "--intrinsics",
+        metavar="FX,FY,CX,CY|FILE",
+        help=f"For pinhole frames, in pixels of {measured_in}. A file may hold the 3×3 matrix.",
+    )
 
 
 depth_scale_option = click.option(
     "--depth-scale",
-    type=POSITIVE,
+    type=_units_in_a_metre,
     metavar="UNITS_PER_METRE",
-    help="The depth files' units in a metre: 1000 for millimetres. Integer depth needs it.",
-)
-intrinsics_option = click.option(
-    "--intrinsics",
-    metavar="FX,FY,CX,CY|FILE",
-    help="For pinhole frames, in pixels of the colour files. A file may hold the 3×3 matrix.",
+    help="The depth files' units in a metre: 1000, or mm, for millimetres.",
 )
 _OPTIONS = (
-    click.option("--size", metavar="WxH", help="Size of the cache.  [default: the dataset's]"),
+    size_option("Size of the cache.  [default: the dataset's]"),
     click.option("--seed", default=0, show_default=True, help="Seed of the patterns and rooms."),
     click.option(
         "--count",
-        type=click.IntRange(min=1),
+        type=int,
+        metavar="N",
         help="How many rooms to render, or how many samples to take, evenly spread.",
     ),
     click.option(
         "--split",
         "splits",
         multiple=True,
-        metavar="NAME=LIST",
-        callback=_lists_by_split,
-        help="Make a split exactly the samples that a list file names. Repeatable.",
+        type=Named("test=test.txt or val=10%"),
+        metavar="NAME=LIST|SHARE",
+        help="Make a split exactly the samples that a list file names, or hold out a share of the "
+        "training scenes, as in val=10%. Repeatable.",
     ),
     click.option(
         "--exclude",
@@ -57,12 +68,12 @@ _OPTIONS = (
     ),
     click.option(
         "--max-depth",
-        type=POSITIVE,
+        type=float,
         metavar="METRES",
         help="The cap for training and evaluation.  [default: the dataset's]",
     ),
     depth_scale_option,
-    intrinsics_option,
+    intrinsics_option(),
     click.option("--no-crop", is_flag=True, help="Skip the dataset's standard crop."),
     click.option(
         "--depth-is-sparse",
@@ -76,3 +87,19 @@ def source_options(command: Command) -> Command:
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
+
+
+def parse_source_options(
+    splits: tuple[tuple[str, Path], ...] = (), **given: Any
+) -> "SourceOptions":
+    from panosynth.config import validate
+    from panosynth.datasets import SourceOptions
+
+    lists: dict[str, list[Path]] = {}
+    shares = {}
+    for name, path in splits:
+        if (share := SHARE.fullmatch(str(path))) and not path.is_file():
+            shares[name] = float(share[1]) / (100 if share[2] else 1)
+        else:
+            lists.setdefault(name, []).append(path)
+    return validate(SourceOptions, given | {"splits": lists, "shares": shares}, "the options")

@@ -3,13 +3,11 @@
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from panosynth.extras import how_to_install
 from panosynth.lazy import lazy_attributes
 
 if find_spec("torch") is None:
-    raise ModuleNotFoundError(
-        'panotrain needs PyTorch. In the panosynth checkout, run: pip install ".[train]"',
-        name="torch",
-    )
+    raise ModuleNotFoundError(how_to_install("torch"), name="torch")
 
 if TYPE_CHECKING:
     from .completion import load

@@ -1,6 +1,6 @@
 """A cache as a torch dataset, for training loops of your own."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from os import PathLike
 from typing import Any
 
@@ -19,13 +19,19 @@ class CacheDataset(Dataset[dict[str, Any]]):
 
     A sample is a dictionary of `id`, `rgb` (H×W×3 uint8), `depth` and `sparse` (H×W float32
     metres, 0 where missing) and, for pinhole frames, `intrinsics` (fx, fy, cx, cy). Values are
-    as stored: the dataset's cap is `cache.max_depth`.
+    as stored: the dataset's cap is `cache.max_depth`. `transform` takes each sample, and
+    returns what the dataset gives in its place.
     """
 
     def __init__(
-        self, path: str | PathLike[str], split: str | None = "train", pattern: str | None = None
+        self,
+        path: str | PathLike[str],
+        split: str | None = "train",
+        pattern: str | None = None,
+        transform: Callable[[dict[str, Any]], Any] | None = None,
     ) -> None:
         self.cache = open_cache(path, split, pattern)
+        self._transform = transform
         self._memory = BatchMemory()
 
     def __len__(self) -> int:
@@ -41,11 +47,11 @@ class CacheDataset(Dataset[dict[str, Any]]):
         }
         if not cache.panoramic:
             sample["intrinsics"] = torch.tensor(cache.camera(index).intrinsics)
-        return sample
+        return self._transform(sample) if self._transform else sample
 
     def __getitems__(self, indices: Sequence[int]) -> list[dict[str, Any]]:
         """What a DataLoader calls. The samples are read straight into the rows of their batch."""
-        if type(self).__getitem__ is not CacheDataset.__getitem__:
+        if self._transform or type(self).__getitem__ is not CacheDataset.__getitem__:
             return [self[index] for index in indices]
         cache, shape = self.cache, (len(indices), *self.cache.size[::-1])
         batch = self._memory.allocate(

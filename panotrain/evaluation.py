@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import torch
 
 from panosynth.cache import Cache, open_cache
+from panosynth.cache.reader import ALL_SPLITS
 from panosynth.cameras import Camera
-from panosynth.errors import UserError
+from panosynth.errors import UserError, unknown_name
 from panosynth.progress import progress
 from panosynth.read_ahead import read_ahead
 
@@ -19,8 +20,9 @@ from .devices import choose_device
 from .distributed import World, join
 from .metrics import METRICS, per_image
 
-ALL_SPLITS = "all"
 REFERENCE = "linear"
+Pixels = Literal["valid", "unseen"]
+Weighting = Literal["pixel", "solid angle"]
 
 
 @dataclass(frozen=True)
@@ -32,14 +34,17 @@ class Protocol:
     """None is one that the model was trained on, if the cache has it, else the cache's first."""
     max_depth: float | None = None
     """The cap in metres. None is the dataset's own, and infinity is no cap."""
-    pixels: Literal["valid", "unseen"] = "valid"
+    pixels: Pixels = "valid"
     """All that have ground truth, or only those of them that the input did not give."""
-    weighting: Literal["pixel", "solid angle"] = "pixel"
+    weighting: Weighting = "pixel"
     denoise: bool = False
 
     def __post_init__(self) -> None:
         if self.max_depth is not None and not self.max_depth > 0:
             raise UserError(f"The cap is {self.max_depth}. Give positive metres, or inf for none.")
+        for field, known in (("pixels", Pixels), ("weighting", Weighting)):
+            if (value := getattr(self, field)) not in get_args(known):
+                raise unknown_name(field, value, get_args(known))
 
 
 class Case(NamedTuple):
@@ -53,12 +58,15 @@ class Case(NamedTuple):
 
 def open_for_scoring(path: str | Path, protocol: Protocol, trained_on: Sequence[str]) -> Cache:
     """The protocol's split and pattern. `trained_on` are the patterns that the model knows."""
-    split = None if protocol.split == ALL_SPLITS else protocol.split
-    cache = open_cache(path, split, protocol.pattern)
-    known = [name for name in trained_on if name in cache.patterns]
-    if protocol.pattern or not known or cache.pattern in known:
-        return cache
-    return open_cache(path, split, known[0])
+    split, whole = protocol.split, open_cache(path, pattern=protocol.pattern)
+    if split not in (ALL_SPLITS, *whole.splits):
+        raise UserError(
+            f"{path} has no split {split!r}, only {', '.join(dict.fromkeys(whole.splits))}. "
+            f"Give --split with one of those, or with {ALL_SPLITS}."
+        )
+    known = [name for name in trained_on if name in whole.patterns]
+    keeps_pattern = protocol.pattern or not known or whole.pattern in known
+    return open_cache(path, split, whole.pattern if keeps_pattern else known[0])
 
 
 class Scorer:

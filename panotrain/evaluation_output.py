@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from panosynth.errors import UserError
 from panosynth.files import write_whole
 
 from .evaluation import REFERENCE, Evaluation, named
@@ -69,10 +68,3 @@ def write_page(path: Path, evaluation: Evaluation) -> None:
 def _by_model(summary: Mapping[str, Any]) -> dict[str, dict[str, float]]:
     own = {metric: summary[metric] for metric in METRICS}
     return {summary["model"]: own, REFERENCE: summary[REFERENCE]}
-
-
-def check_outputs(csv_file: Path | None, html_file: Path | None) -> None:
-    """A slip such as `--csv RUN/model.safetensors` must not replace that file."""
-    for path, suffixes in ((csv_file, (".csv",)), (html_file, (".html", ".htm"))):
-        if path and path.exists() and path.suffix.lower() not in suffixes:
-            raise UserError(f"{path} exists and is not a {suffixes[0]} file. Give another name.")

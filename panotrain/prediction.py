@@ -23,7 +23,7 @@ from panosynth.report.sheets import sheet, write_png
 from panosynth.resize import resize_colour, resize_dense, resize_sparse
 
 from .completion import Completer
-from .prediction_plan import Job, Plan
+from .prediction_plan import Job, Plan, swapped
 
 READERS, WRITERS = 1, 2
 """Threads that handle files while the model works on another pair."""
@@ -87,7 +87,7 @@ class Predictor:
             write_ply(job.ply, given.rgb, dense, given.camera)
 
     def _read(self, plan: Plan, job: Job) -> _Input:
-        rgb, stored = read_colour(job.colour), read_stored_depth(job.sparse)
+        rgb, stored = _read_pair(job.colour, job.sparse)
         check_same_shape(job.colour, rgb, job.sparse, stored)
         if _converts(job) and job.depth.suffix.lower() == ".png":
             raise UserError(
@@ -117,13 +117,13 @@ class Predictor:
         return Camera(*size)
 
     def _complete(self, given: _Input) -> tuple[_Input, np.ndarray]:
-        camera, network = given.camera, self.model.network
+        camera = given.camera
         try:
             dense = self.model.complete(given.rgb, given.sparse, camera, self.denoise)
         except UserError as error:
             raise UserError(f"{given.job.sparse}: {error}") from None
         note = self.model.mismatch((camera.width, camera.height), camera.panoramic)
-        if note and network and not network.any_size and note not in self._said:
+        if note and note not in self._said:
             self._said.add(note)
             say(f"{note} --size changes the size to work at.")
         return given, dense
@@ -186,6 +186,17 @@ def _passing_errors(
             return UserError(str(error))  # Its traceback would keep the pair's images in memory.
 
     return guarded
+
+
+def _read_pair(colour: Path, sparse: Path) -> tuple[np.ndarray, np.ndarray]:
+    try:
+        return read_colour(colour), read_stored_depth(sparse)
+    except UserError as error:
+        try:
+            read_stored_depth(colour), read_colour(sparse)
+        except UserError:
+            raise error from None
+        raise swapped(colour, sparse) from None
 
 
 def _converts(job: Job) -> bool:

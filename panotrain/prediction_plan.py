@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from panosynth.cache.layout import PLAN
 from panosynth.datasets.entry import DEPTH, INTRINSICS, RGB, SPARSE
 from panosynth.datasets.folder import pair_folder, pair_folders
 from panosynth.datasets.found import FoundSample
@@ -82,6 +83,11 @@ def _find_samples(colour: Path, sparse: Path | None) -> list[FoundSample]:
     for path in (colour, sparse):
         if path and not path.exists():
             raise UserError(f"{path} does not exist. Check the path.")
+    if (colour / PLAN).exists():
+        raise UserError(
+            f"{colour} is a cache. Give the files that it was made from, or score a model on it "
+            "with `panotrain evaluate`."
+        )
     if sparse and not (colour.is_dir() or sparse.is_dir()):
         return [FoundSample(sparse.stem, {RGB: str(colour), SPARSE: str(sparse)})]
     if not (colour.is_dir() and (sparse is None or sparse.is_dir())):
@@ -90,16 +96,22 @@ def _find_samples(colour: Path, sparse: Path | None) -> list[FoundSample]:
         )
     if sparse:
         found = pair_folders(colour, sparse, ignores=_is_output)
+        if not found.samples and pair_folders(sparse, colour, ignores=_is_output).samples:
+            raise swapped(colour, sparse)
     else:
         found = pair_folder(colour, ignores=_is_output)
     if unpaired := found.unpaired:
-        say(f"Left out {len(unpaired)} files that have no partner, such as {unpaired[0]}.")
+        say(f"Left out {len(unpaired):,} with no partner, such as {unpaired[0]}.")
     if not found.samples:
         raise UserError(
             f"Found no pair of colour and depth under {colour}. Name them alike, as in "
             "rgb/a.jpg and depth/a.png, or a_rgb.jpg and a_depth.png."
         )
     return sorted(found.samples, key=lambda sample: sample.id)
+
+
+def swapped(colour: Path, sparse: Path) -> UserError:
+    return UserError(f"{colour} holds depth, and {sparse} colour. Give the colour first.")
 
 
 def _is_output(name: str) -> bool:

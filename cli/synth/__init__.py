@@ -2,4 +2,4 @@
 
 from ..program import Program
 
-main = Program("panosynth", __name__, __doc__)
+main = Program("panosynth", __doc__)

@@ -1,4 +1,4 @@
-"""`panosynth datasets`"""
+"""`panosynth datasets`."""
 
 import json
 

@@ -1,9 +1,14 @@
+"""`panosynth generate`."""
+
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ..source_options import source_options
+from panosynth.cache.layout import DEFAULT_FORMAT
+
+from ..source_options import parse_source_options, source_options
 
 
 @click.command("generate")
@@ -33,16 +38,25 @@ from ..source_options import source_options
     help="`point` keeps one panorama pixel for each cube point, not all that it covers.",
 )
 @click.option(
-    "--format", "storage", default="hdf5", show_default=True, metavar="hdf5|zarr", help="Storage."
+    "--format",
+    "storage",
+    default=DEFAULT_FORMAT,
+    show_default=True,
+    metavar="hdf5|zarr",
+    help="Storage.",
 )
 @source_options
 @click.option(
     "--workers",
     type=click.IntRange(min=1),
+    metavar="N",
     help="Processes.  [default: one a core, as far as memory goes]",
 )
 @click.option(
-    "--shard-size", type=click.IntRange(min=1), help="Samples a shard.  [default: by the count]"
+    "--shard-size",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Samples a shard.  [default: by the count]",
 )
 @click.option("--skip-bad", is_flag=True, help="Complete the cache without unreadable samples.")
 @click.option("--part", default="1/1", metavar="I/N", help="Write only share I of N, as one job.")
@@ -66,23 +80,23 @@ def command(
     DATASET is `rooms`, `folder`, a name from `panosynth datasets`, or your own YAML file. ROOT is
     the folder with its files. After an interruption or damage, the same command does only what is
     missing.
+
+    \b
+    panosynth generate rooms -o cache --count 200
+    panosynth generate folder captures -o cache --depth-scale mm --split val=10%
     """
-    from panosynth.config import validate
-    from panosynth.datasets import SourceOptions, find_source
+    from panosynth.datasets import find_source
     from panosynth.generate import Part, generate, parse_patterns
     from panosynth.progress import say
 
     share = Part.parse(part)
-    options = validate(SourceOptions, chosen, "the options")
+    options = parse_source_options(**chosen)
+    parse = partial(parse_patterns, density=density, face_size=face_size, footprint=footprint)
+    parsed = patterns and parse(patterns)  # A typo should not wait for a large dataset's walk.
     source = find_source(dataset, root, options)
     for note in source.notes:
         say(note)
-    parsed = parse_patterns(
-        patterns or source.default_patterns,
-        density=density,
-        face_size=face_size,
-        footprint=footprint,
-    )
+    parsed = parsed or parse(source.default_patterns)
     summary = generate(
         source, output, parsed, storage.lower(), options.seed, workers, shard_size, skip_bad, share
     )

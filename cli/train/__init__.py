@@ -2,4 +2,4 @@
 
 from ..program import Program
 
-main = Program("panotrain", __name__, __doc__)
+main = Program("panotrain", __doc__)

@@ -13,12 +13,13 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @click.command("evaluate")
 @click.argument("model")
 @click.argument("caches", metavar="CACHE...", nargs=-1, required=True, type=Path)
-@click.option("--split", default="test", show_default=True, help="A split's name, or all.")
+@click.option("--split", metavar="NAME", help="A split's name, or all.  [default: test]")
 @click.option(
     "--pattern",
     "patterns",
     multiple=True,
-    help="Repeatable.  [default: the one trained on, else the cache's first]",
+    metavar="NAME",
+    help="The sparse input. Repeatable.  [default: the one trained on, else the cache's first]",
 )
 @click.option(
     "--max-depth", type=float, help="The cap in metres, or inf.  [default: the dataset's]"
@@ -34,7 +35,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 def command(
     model: str,
     caches: tuple[Path, ...],
-    split: str,
+    split: str | None,
     patterns: tuple[str, ...],
     max_depth: float | None,
     unseen_only: bool,
@@ -51,16 +52,18 @@ def command(
     MODEL is a run folder, a weights file, panofill, linear or nearest. Under torchrun or srun,
     the ranks share the samples.
     """
+    from panosynth.cache.layout import MANIFEST
+    from panosynth.errors import spare_other_file
     from panosynth.progress import say
     from panotrain.completion import load
     from panotrain.devices import choose_device
     from panotrain.distributed import join
     from panotrain.evaluation import Protocol, Scorer
-    from panotrain.evaluation_output import check_outputs, score_table, write_csv, write_page
+    from panotrain.evaluation_output import score_table, write_csv, write_page
 
     protocols = [
         Protocol(
-            split,
+            split or Protocol.split,
             pattern,
             max_depth,
             "unseen" if unseen_only else "valid",
@@ -71,7 +74,10 @@ def command(
     ]
     if html_file and len(caches) * len(protocols) > 1:
         raise click.UsageError("--html shows one cache and one pattern. Run it once for each.")
-    check_outputs(csv_file, html_file)
+    spare_other_file(csv_file, [".csv"])
+    spare_other_file(html_file, [".html", ".htm"])
+    if (Path(model) / MANIFEST).exists() and not (caches[0] / MANIFEST).exists():
+        raise click.UsageError(f"{model} is a cache. Give the model first, and then the caches.")
     world = join(choose_device(device))
     completer = load(model, device, precision=precision)
     scorers = [Scorer(completer, cache, protocol) for cache in caches for protocol in protocols]

@@ -1,9 +1,11 @@
+"""`panotrain fit`."""
+
 from pathlib import Path
 from typing import Any
 
 import click
 
-from panosynth.progress import say
+from ..training import is_first_rank, resumable
 
 SHORTCUTS = {
     "model": "model",
@@ -90,24 +92,21 @@ def command(
 
     The same command runs alone, under torchrun or under srun. On SIGTERM, SIGUSR1, SIGUSR2 or
     Ctrl-C it saves and exits with status 75. Repeat it to resume, also after a kill.
-    """
-    from panotrain.training.interruption import EXIT_STATUS, Interrupted, listening
 
-    with listening():
-        from panotrain.distributed import launch
+    \b
+    panotrain fit cache -o run                    # the paper's settings, for GPUs
+    panotrain fit cache -o run --init panofill    # adapt the bundled model
+    panotrain fit cache -o run --recipe demo      # a small network, for a CPU
+    """
+    with resumable():
         from panotrain.training import fit
         from panotrain.training.recipe import parse_overrides
 
         overrides = parse_overrides(assignments) | {
             SHORTCUTS[name]: value for name, value in shortcuts.items() if value not in (None, ())
         }
-        try:
-            weights = fit(
-                caches, output, recipe, overrides=overrides, pretrain_on=pretrain_on, init=init
-            )
-        except Interrupted as stopped:
-            if launch().rank == 0:
-                say(f"{stopped} Repeat the command to resume.")
-            raise SystemExit(EXIT_STATUS) from None
-    if launch().rank == 0:
+        weights = fit(
+            caches, output, recipe, overrides=overrides, pretrain_on=pretrain_on, init=init
+        )
+    if is_first_rank():
         click.echo(weights)

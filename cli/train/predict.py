@@ -5,7 +5,12 @@ from pathlib import Path
 import click
 
 from .. import model_options
-from ..source_options import depth_scale_option, intrinsics_option
+from ..source_options import (
+    depth_scale_option,
+    intrinsics_option,
+    parse_source_options,
+    size_option,
+)
 
 
 @click.command("predict")
@@ -23,11 +28,12 @@ from ..source_options import depth_scale_option, intrinsics_option
     "--model",
     default="panofill",
     show_default=True,
-    help="Or a run folder, a weights file, linear or nearest.",
+    metavar="MODEL",
+    help="A run folder, a weights file, panofill, linear or nearest.",
 )
 @depth_scale_option
-@intrinsics_option
-@click.option("--size", metavar="WxH", help="Of the output.  [default: the depth file's]")
+@intrinsics_option()
+@size_option("Of the output.  [default: the depth file's]")
 @model_options.denoise
 @click.option("--ply", is_flag=True, help="Also write coloured point clouds.")
 @click.option("--html", is_flag=True, help="Also write a page with 360° and 3D views.")
@@ -54,15 +60,16 @@ def command(
     Give a colour file and a depth file, a folder of each, or one folder that holds both. Depth is
     written in the input's format and unit. With panofill, linear and nearest, whole numbers need
     --depth-scale only for --ply, --html or another format.
+
+    \b
+    panotrain predict colour.jpg depth.png -o out
+    panotrain predict scans -o out --model run --depth-scale mm --ply
     """
-    from panosynth.config import validate
-    from panosynth.datasets import SourceOptions
     from panotrain.completion import load
     from panotrain.prediction import Predictor
     from panotrain.prediction_plan import Wanted, plan_jobs
 
-    given = {"size": size, "intrinsics": intrinsics, "depth_scale": depth_scale}
-    options = validate(SourceOptions, given, "the options")
+    options = parse_source_options(size=size, intrinsics=intrinsics, depth_scale=depth_scale)
     plan = plan_jobs(colour, sparse, output, Wanted(not no_preview, ply, html))
     predictor = Predictor(load(model, device, precision=precision), options, denoise)
     for path in predictor.run(plan):

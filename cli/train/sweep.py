@@ -4,18 +4,9 @@ from pathlib import Path
 
 import click
 
-from panosynth.progress import say
-
 from .. import model_options
-
-
-def _paths_by_name(
-    context: click.Context, option: click.Parameter, given: tuple[str, ...]
-) -> dict[str, Path]:
-    pairs = [text.partition("=")[::2] for text in given]
-    if not all(map(all, pairs)):
-        raise click.BadParameter("Write it as NAME=PATH, such as 3d60=/scratch/3d60.")
-    return {name: Path(path).expanduser() for name, path in pairs}
+from ..named import Named
+from ..training import is_first_rank, resumable
 
 
 @click.command("sweep")
@@ -33,8 +24,7 @@ def _paths_by_name(
     "--cache",
     "given",
     multiple=True,
-    metavar="NAME=PATH",
-    callback=_paths_by_name,
+    type=Named("3d60=/scratch/3d60"),
     help="Where one cache is. Repeatable.",
 )
 @click.option(
@@ -51,7 +41,7 @@ def command(
     sweep: str | None,
     output: Path | None,
     folder: Path,
-    given: dict[str, Path],
+    given: tuple[tuple[str, Path], ...],
     assignments: tuple[str, ...],
     wanted: tuple[str, ...],
     listing: bool,
@@ -61,13 +51,13 @@ def command(
 
     Repeat the command to resume. For a SLURM array, see scripts/sweep.sbatch.
     """
+    from panosynth.report.tables import Table
     from panotrain.experiments.sweep_file import SWEEPS, choose_runs, expand_sweep, read_sweep
-    from panotrain.training.interruption import EXIT_STATUS, Interrupted, listening
     from panotrain.training.recipe import parse_overrides
 
     if sweep is None:
-        for name in SWEEPS.names():
-            click.echo(f"{name:18}{read_sweep(name)[1].description}")
+        rows = [(name, read_sweep(name)[1].description) for name in SWEEPS.names()]
+        click.echo(Table("Built-in sweeps", (), rows).text())
         return
     overrides = parse_overrides(assignments) | ({"runtime.device": device} if device else {})
     every = expand_sweep(sweep, overrides)
@@ -79,16 +69,10 @@ def command(
     if output is None:
         raise click.UsageError("Give a folder for the runs with -o, or see them with --list.")
 
-    with listening():
-        from panotrain.distributed import launch
+    with resumable():
         from panotrain.experiments.comparing import compare, comparison_table
         from panotrain.experiments.sweeping import locate_caches, run_sweep
 
-        try:
-            run_sweep(runs, locate_caches(runs, every, folder, given), output)
-        except Interrupted as stopped:
-            if launch().rank == 0:
-                say(f"{stopped} Repeat the command to resume.")
-            raise SystemExit(EXIT_STATUS) from None
-    if launch().rank == 0:
+        run_sweep(runs, locate_caches(runs, every, folder, dict(given)), output)
+    if is_first_rank():
         click.echo(comparison_table(compare([output / run.name for run in runs])), nl=False)

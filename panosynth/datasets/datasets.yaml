@@ -341,4 +341,5 @@ folder:
   about: Your own captures, paired by parallel folders or by words in their names
   advice: >-
     Name files like 1_rgb.jpg, 1_depth.png and 1_sparse.png, or put them in folders like rgb/,
-    depth/ and sparse/.
+    depth/ and sparse/. For other names, give a YAML file in place of `folder`, with a line like
+    layouts: {rgb: "{name}.jpg", depth: "{name}_d.png"}

@@ -7,12 +7,13 @@ without those words are one sample.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
 from pathlib import Path
 
 from .entry import DEPTH, RGB, SPARSE
 from .found import Found, FoundSample, absolute, refuse_rivals, walk
 from .splits import split_named
-from .words import PICTURE, SUFFIXES, TRUTH, UNNAMED, File, describe
+from .words import PICTURE, SUFFIXES, TRUTH, UNNAMED, File, describe, respelt
 
 SPLIT_ENDING = re.compile(r"[-_ ]?(set|data|split)$", re.IGNORECASE)
 
@@ -31,10 +32,8 @@ class FolderFinder:
         found = pair_folder(root, self.skips)
         places = []
         for sample in found.samples:
-            *folders, _ = sample.id.split("/")
-            splits = {name: split_named(SPLIT_ENDING.sub("", name)) for name in folders}
-            sample.split = next(filter(None, splits.values()), None)
-            places.append("/".join(name for name in folders if not splits[name]))
+            sample.split, place = _split_and_place(sample.id.rpartition("/")[0])
+            places.append(place)
         several = len(set(places)) > 1
         for sample, place in zip(found.samples, places, strict=True):
             sample.scene = f"folder/{place if several and place else sample.id}"
@@ -49,6 +48,15 @@ class FolderFinder:
                     yield FoundSample("/".join(parts[start:]), {})
 
 
+@lru_cache(maxsize=64)
+def _split_and_place(folder: str) -> tuple[str | None, str]:
+    """The first split that the folder's path names, and the path without any such names."""
+    names = folder.split("/")
+    splits = {name: split_named(SPLIT_ENDING.sub("", name)) for name in names}
+    place = "/".join(name for name in names if not splits[name])
+    return next(filter(None, splits.values()), None), place
+
+
 def pair_folder(root: Path, skips: Test = _never, ignores: Test = _never) -> Found:
     """The samples under `root`, in parallel folders or told apart by words in their names.
 
@@ -57,16 +65,20 @@ def pair_folder(root: Path, skips: Test = _never, ignores: Test = _never) -> Fou
     top = absolute(root)
     files = list(_files_under(top, skips, ignores))
     found = _pair(files)
-    paired = _paths_in(found)
-    # What is left may lie in folders such as train_rgb and train_depth.
-    left = (describe(file.path, top, loosely=True) for file in files if file.path not in paired)
-    more = _pair(filter(None, left))
-    paired = _paths_in(more)
-    return Found(
-        found.samples + more.samples,
-        [path for path in found.lone_colour if path not in paired],
-        [path for path in found.lone_depth if path not in paired],
-    )
+    # What is left may lie in folders such as train_rgb and train_depth, or use rarer spellings.
+    for read_again in (partial(describe, loosely=True), respelt):
+        if not found.unpaired:
+            break
+        paired = _paths_in(found)
+        left = (read_again(file.path, top) for file in files if file.path not in paired)
+        more = _pair(filter(None, left))
+        paired = _paths_in(more)
+        found = Found(
+            found.samples + more.samples,
+            [path for path in found.lone_colour if path not in paired],
+            [path for path in found.lone_depth if path not in paired],
+        )
+    return found
 
 
 def pair_folders(colour_root: Path, sparse_root: Path, ignores: Test = _never) -> Found:

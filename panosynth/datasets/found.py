@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..cache.layout import PLAN, SHARDS
 from ..errors import UserError
 from ..images.encoding import Encoding
 
@@ -63,6 +64,8 @@ def walk(
                 names.append(entry.name)
             elif entry.name not in LITTER_FOLDERS and not skip(folder + entry.name):
                 children.append((entry.name, entry.is_symlink()))
+    if folder.endswith(f"/{SHARDS}/") and Path(folder).parent.joinpath(PLAN).exists():
+        return  # A cache that was written among the files.
     if names:
         yield folder, sorted(names)
     for name, linked in sorted(children):

@@ -10,6 +10,9 @@ from ..errors import UserError
 
 MATRIX_COLUMNS = {9: 3, 12: 4, 16: 4}
 """By its count of numbers: a camera matrix, a projection matrix, or one padded to 4×4."""
+LABELLED = re.compile(r"""\b([fc][xy])["']?\s*[:=]\s*([-+\d.e]+)""", re.IGNORECASE)
+"""As in JSON, YAML and INI files."""
+HEADER = re.compile(r"\A\s*fx\W+fy\W+cx\W+cy\b", re.IGNORECASE)
 FORMS = "Give fx,fy,cx,cy in pixels, or the 3×3 camera matrix row by row."
 
 
@@ -30,7 +33,11 @@ def read_intrinsics(path: Path, key: str | None = None) -> Intrinsics:
     text = read_text(path)
     if key and (line := re.search(rf"^{re.escape(key)}:(.*)$", text, re.MULTILINE)):
         text = line[1]
-    return _from_text(re.sub(r"#.*", "", text), f"The intrinsics in {path}")
+    text = HEADER.sub("", re.sub(r"#.*", "", text))
+    labelled = [(name.lower(), value) for name, value in LABELLED.findall(text)]
+    if sorted(name for name, _ in labelled) == sorted(Intrinsics._fields):
+        text = " ".join(map(dict(labelled).__getitem__, Intrinsics._fields))
+    return _from_text(text, f"The intrinsics in {path}")
 
 
 def _from_text(text: str, origin: str) -> Intrinsics:

@@ -77,7 +77,7 @@ def _lacking(path: Path, splits: Iterable[str], split: str) -> UserError:
 
 def _columns(row: str) -> list[str]:
     """Those that are not empty, with each split's name in its usual spelling."""
-    texts = (text.strip("\"' ") for text in re.split(r"[\t,;]", row))
+    texts = (text.strip("\"' .") for text in re.split(r"[\t,;]", row))
     return [split_name(text) for text in texts if text]
 
 

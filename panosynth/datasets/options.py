@@ -40,6 +40,8 @@ class SourceOptions(Settings):
     """How many rooms to render, or how many samples to take, evenly spread."""
     splits: dict[str, tuple[Path, ...]] = {}  # noqa: RUF012
     """For a split's name, the list files that name its samples."""
+    shares: dict[str, float] = {}  # noqa: RUF012
+    """For a split's name, the share of the training samples to hold out for it."""
     exclude: Path | None = None
     """A list file of samples to leave out."""
     max_depth: PositiveFloat | None = None

@@ -9,15 +9,16 @@ from ..errors import UserError
 from ..images.decoding import read_size
 from ..images.reading import same_shape
 from ..images.units import to_metres
-from .entry import DEPTH, RGB, Entry
+from ..seeding import evenly
+from .entry import DEPTH, RGB, SPARSE, Entry
 from .loading import FileLoader, encodings, is_panorama, not_a_panorama, read_depths
-from .options import SourceOptions
-from .records import FileRecord, spread
+from .options import Size, SourceOptions
+from .records import FileRecord
 
 PROBED = 25
 """How many samples' headers decide the usual size."""
-
-Size = tuple[int, int]
+LEAST_DENSE = 1 / 3
+"""Ground truth covers more of a frame than this, and most sensors' maps cover less."""
 
 
 def plan_loader(
@@ -27,9 +28,9 @@ def plan_loader(
     options: SourceOptions,
     notes: list[str],
 ) -> FileLoader:
-    probes = spread(records, PROBED)
+    probes = evenly(records, PROBED)
     if options.depth_scale or probes[0].encoding.scale is None:
-        _check_unit(probes)
+        notes += _check_depth(probes)
     intrinsics = options.intrinsics or entry.intrinsics
     intrinsics_size = None if options.intrinsics else entry.intrinsics_size
     if intrinsics and not intrinsics_size:
@@ -46,21 +47,31 @@ def plan_loader(
     return FileLoader(size, panoramic, intrinsics, intrinsics_size, crop, entry.sparse_is_raster)
 
 
-def _check_unit(probes: Sequence[FileRecord]) -> None:
-    """A unit that fits none of the probes is the command's mistake, not some files' fault."""
+def _check_depth(probes: Sequence[FileRecord]) -> list[str]:
+    """A unit that fits none of the probes is the command's mistake, not some files' fault.
+
+    Returns notes on the first probe that it fits.
+    """
     errors = []
     for record in probes:
         try:
             stored = read_depths(record)
         except UserError:
-            return  # The run names it among the bad files.
+            return []  # The run names it among the bad files.
         try:
-            for role, encoding in encodings(record, stored).items():
-                to_metres(stored[role], encoding, record.by_role[role])
+            metres = {
+                role: to_metres(stored[role], encoding, record.by_role[role])
+                for role, encoding in encodings(record, stored).items()
+            }
         except UserError as error:
             errors.append(error)
-        else:
-            return
+            continue
+        if SPARSE in metres or (covered := (metres[DEPTH] > 0).mean()) >= LEAST_DENSE:
+            return []
+        return [
+            f"{record.by_role[DEPTH]} has depth at only {covered:.0%} of its pixels, yet is taken "
+            "for ground truth. If these are a sensor's sparse maps, give --depth-is-sparse."
+        ]
     raise errors[0]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from ..errors import UserError
@@ -102,13 +103,13 @@ def make_records(
                 )
             if split is None or split in closed:
                 continue
-        roles = tuple(role for role in ROLES if role in sample.files)
+        roles = tuple([role for role in ROLES if role in sample.files])
         records.append(
             FileRecord(
                 sample.id,
                 scene or f"{name}/{sample.id}",
                 split,
-                tuple([Path(sample.files[role]) for role in roles]),
+                tuple([_path(sample.files[role]) for role in roles]),
                 roles,
                 encodings[sample.encoding],
                 sample.intrinsics_key,
@@ -123,10 +124,13 @@ def make_records(
     return records
 
 
-def spread(records: Sequence[FileRecord], count: int) -> list[FileRecord]:
-    """`count` of the records, evenly spaced, or all if there are no more."""
-    count = min(count, len(records))
-    return [records[index * len(records) // count] for index in range(count)]
+def _path(text: str) -> Path:
+    """Parsing every path whole would take longer than finding the files."""
+    folder, slash, name = text.rpartition("/")
+    return _folder(folder + slash) / name
+
+
+_folder = lru_cache(maxsize=64)(Path)
 
 
 def _adjusted(encoding: Encoding, options: SourceOptions) -> Encoding:

@@ -5,20 +5,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import UserError
-from ..source import MEASURED, Record, Source
+from ..seeding import evenly
+from ..source import DEFAULT_PATTERN, MEASURED, Record, Source
 from .catalogue import ROOMS, load_entry
 from .entry import DEPTH, INTRINSICS, SPARSE, Entry
 from .folder import FolderFinder
-from .found import Found, FoundSample
+from .found import FoundSample
 from .layouts import LayoutFinder
 from .lists import ListReader
 from .marks import with_marked_scenes
+from .missing import nothing_found
 from .notes import counts, shared_scenes, some_of
 from .options import SourceOptions
-from .records import complete_samples, listed_splits, make_records, spread
-from .splits import SceneRule
-
-DEFAULT_PATTERN = "scanning"
+from .records import complete_samples, listed_splits, make_records
+from .shares import hold_out
+from .splits import TRAIN, SceneRule
 
 
 def find_source(dataset: str, root: Path | None, options: SourceOptions | None = None) -> Source:
@@ -33,16 +34,16 @@ def find_source(dataset: str, root: Path | None, options: SourceOptions | None =
 
 
 def _files(name: str, entry: Entry, root: Path, options: SourceOptions) -> Source:
-    from .planning import plan_loader  # Brings in OpenCV and numba.
+    from .planning import plan_loader  # Brings in OpenCV.
 
     layouts, rule = LayoutFinder(name, entry), SceneRule(entry)
     finder = layouts if entry.layouts else FolderFinder(layouts.skips)
     found = finder.find(root)
     if not found.samples:
-        raise _nothing_found(name, entry, root, found)
+        raise nothing_found(name, entry, root, found)
     notes = []
     if unpaired := found.lone_depth if entry.spare_colour else found.unpaired:
-        notes.append(some_of(f"Left out {len(unpaired):,} unpaired files", unpaired))
+        notes.append(some_of(f"Left out {len(unpaired):,} with no partner", unpaired))
 
     samples = every_sample = sorted(found.samples, key=lambda sample: sample.id)
     intrinsics = options.intrinsics or entry.intrinsics
@@ -60,9 +61,13 @@ def _files(name: str, entry: Entry, root: Path, options: SourceOptions) -> Sourc
     samples = complete_samples(samples, not (panoramic or intrinsics), notes)
     records = make_records(name, entry, samples, listed, options, notes)
     _require_some(records, notes)
+    if options.shares:
+        records = hold_out(records, options.shares)
+    elif not entry.splits and all(record.split == TRAIN for record in records):
+        notes.append("All are for training; --split val=10% --split test=10% holds some out.")
     notes = [counts(records, entry.expected), *notes]
     if options.count and options.count < len(records):
-        records = spread(records, options.count)
+        records = evenly(records, options.count)
         notes.append(f"Taking {options.count:,} of them.")
     if not entry.layouts:
         records = with_marked_scenes(records, every_sample, rule)
@@ -94,7 +99,7 @@ def _rooms(root: Path | None, options: SourceOptions) -> Source:
 
     for_files = {
         "folder": root,
-        "--split": options.splits,
+        "--split": options.splits or options.shares,
         "--depth-scale": options.depth_scale,
         "--depth-is-sparse": options.depth_is_sparse,
     }
@@ -127,16 +132,3 @@ def _excluded(reader: ListReader, path: Path | None, notes: list[str]) -> set[st
 def _require_some(records: Sequence[Record], notes: list[str]) -> None:
     if not records:
         raise UserError("\n".join([*notes, "No sample is left. Check the lists and the folder."]))
-
-
-def _nothing_found(name: str, entry: Entry, root: Path, found: Found) -> UserError:
-    lines = [f"Found no samples of {name} under {root}."]
-    if found.unpaired:
-        lines.append(some_of("These have no partner", found.unpaired))
-        lines.append("Give the folder that holds both colour and depth.")
-    if entry.layouts:
-        first = entry.layouts[0]
-        lines.append(f"Colour is sought at {first.rgb[0]}")
-        lines.append(f"and depth at {(first.depth or first.sparse)[0]}")
-        lines.append("For other names, use the dataset `folder`, or your own YAML file.")
-    return UserError("\n".join([*lines, entry.advice]).strip())

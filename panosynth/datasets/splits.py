@@ -38,9 +38,9 @@ class SceneRule:
             for split, scenes in entry.splits.items()
             if scenes
         }
-        self.split = cache(self._split)
+        self.scene, self.split = cache(self._scene), cache(self._split)
 
-    def scene(self, scene: str) -> str:
+    def _scene(self, scene: str) -> str:
         """The name that every dataset gives this place."""
         dataset, _, place = scene.partition("/")
         return f"{dataset}/{self._aliases.get(folded(place), place)}"

@@ -1,7 +1,7 @@
 """What the words in a path say about one of a user's own files: its role, and its sample."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ..images import COLOUR_SUFFIXES, DEPTH_SUFFIXES
@@ -38,6 +38,12 @@ SUFFIXES: dict[str | None, tuple[str, ...]] = {
 }
 GROUND_TRUTH = re.compile(r"ground[-_ ]?truth", re.IGNORECASE)
 WORD = re.compile(r"([A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+)")
+RARER_DEPTH = re.compile(
+    r"(?<![a-z])(range|(aligned|registered)_depth(_to_colou?r)?|depth_(aligned|registered))(?![a-z])",
+    re.IGNORECASE,
+)
+PADDING = re.compile(r"(?<![\d.])0+(?=\d)")
+"""Zeros after a point are digits of a time, and count."""
 SEPARATORS = "_-. "
 UNNAMED = "frame"
 """The id of plain `rgb.png` and `depth.png` at the top."""
@@ -66,7 +72,7 @@ def describe(path: str, top: str = "", loosely: bool = False) -> File | None:
         stem = stem.rpartition(".")[0]
     place, placed = _read_folder(folder + slash, loosely)
     rest, label, named = _read_name(stem)
-    role = named if named == RGB and suffix not in DEPTH_SUFFIXES else _strongest({named, placed})
+    role = named if named == RGB and suffix not in DEPTH_SUFFIXES else _strongest(named, placed)
     if role in (None, PICTURE):
         if suffix not in COLOUR_SUFFIXES:
             role = DEPTH
@@ -74,11 +80,23 @@ def describe(path: str, top: str = "", loosely: bool = False) -> File | None:
             role = RGB
     if suffix not in SUFFIXES[role]:
         return None
-    key, sample_id = ((place + end).rstrip("/") or UNNAMED for end in (rest, rest and label))
-    return File(folded(key), sample_id, role, path)
+    if rest:
+        return File(folded(place + rest), place + label, role, path)
+    return File(folded(unnamed := place.rstrip("/") or UNNAMED), unnamed, role, path)
 
 
-def _strongest(roles: set[str | None]) -> str | None:
+def respelt(path: str, top: str) -> File | None:
+    """For a file with no partner otherwise: `range` is depth, and `0007` is 7.
+
+    These come last because `range/1_rgb.png` is more likely a place.
+    """
+    plain = RARER_DEPTH.sub(DEPTH, path.removeprefix(top))
+    file = describe(plain, loosely=True)
+    return file and file._replace(key=PADDING.sub("", file.key), path=path)
+
+
+@cache
+def _strongest(*roles: str | None) -> str | None:
     return next((role for role in WORDS if role in roles), None)
 
 
@@ -94,7 +112,7 @@ def _read_folder(folder: str, loosely: bool) -> tuple[str, str | None]:
     for name in folder.split("/")[:-1]:
         words = {word.lower() for word in _pieces(name)[1::2]} - FILLERS
         if words and words <= ROLE_OF_WORD.keys():
-            role = _strongest({ROLE_OF_WORD[word] for word in words})
+            role = _strongest(*{ROLE_OF_WORD[word] for word in words})
         elif loosely and words & ROLE_OF_WORD.keys():
             rest, _, role = _read_name(name)
             place += f"{rest}/"
@@ -114,7 +132,7 @@ def _read_name(stem: str) -> tuple[str, str, str | None]:
         if named := ROLE_OF_WORD.get(word.lower()):
             run.add(named)
             if named != PICTURE or role is None:
-                role = _strongest(run)
+                role = _strongest(*run)
             if run == {PICTURE}:
                 label += word + after
         elif not (run - {PICTURE} and word.lower() in FILLERS):

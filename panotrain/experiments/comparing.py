@@ -67,10 +67,8 @@ def comparison_table(
 ) -> str:
     """As `text`, `markdown` or `csv`. The spread is the standard deviation over seeds."""
     known = list(sections[0].test["linear"])
-    metrics = list(metrics or (known if style == "csv" else DEFAULT_METRICS))
-    for metric in metrics:
-        if metric not in known:
-            raise unknown_name("metric", metric, known)
+    usual = known if style == "csv" else DEFAULT_METRICS
+    metrics = [_metric_named(name, known) for name in metrics or usual]
     if style == "csv":
         return _csv(sections, metrics)
     tables = []
@@ -86,6 +84,14 @@ def comparison_table(
         render = as_markdown if style == "markdown" else as_text
         tables.append(render(["run", "seeds", *metrics], rows, caption))
     return "\n".join(tables)
+
+
+def _metric_named(name: str, known: Sequence[str]) -> str:
+    """Also as the papers spell it: RMSE is `rmse_mm`."""
+    for spelling in (name.lower(), f"{name.lower()}_mm"):
+        if spelling in known:
+            return spelling
+    raise unknown_name("metric", name, known)
 
 
 def _finished(paths: Sequence[Path]) -> list[RunRecord]:

@@ -23,6 +23,8 @@ def locate_caches(
     known = dict.fromkeys(name for run in every for name in run.caches)
     for name in given.keys() - known:
         raise unknown_name("cache name", name, known)
+    if folder.name in known and not (folder / folder.name).exists():
+        folder = folder.parent  # It is one of the caches.
     paths = {name: given.get(name, folder / name) for run in runs for name in run.caches}
     if missing := [f"{name} (at {path})" for name, path in paths.items() if not path.exists()]:
         raise UserError(

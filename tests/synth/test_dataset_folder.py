@@ -42,6 +42,10 @@ def first_frame(root, **options):
         ("1", "1_rgb.png", "1_ground_truth.png", "1_depth_raw.png"),
         ("IMG_1", "IMG_1.jpg", "IMG_1.png", None),
         ("1", "images/1.jpg", "depths/1.jpg.npy", None),
+        ("10", "rgb/10.png", "depth/0010.png", None),
+        ("pano_1", "pano_1.jpg", "pano_1_range.png", None),
+        ("range/1", "range/1_rgb.png", "range/1_depth.png", None),
+        ("1", "color/1.jpg", "aligned_depth_to_color/1.png", None),
     ],
 )
 def test_files_are_paired_by_their_words(tmp_path, sample_id, rgb, depth, sparse):
@@ -55,7 +59,7 @@ def test_files_are_paired_by_their_words(tmp_path, sample_id, rgb, depth, sparse
 
 def test_different_frames_are_never_paired(tmp_path):
     names = ["1_rgb.png", "2_depth.png", "a/x_rgb.png", "a/y_rgb.png", "a/depth.png"]
-    names += ["b/mask.png", "b/depth.png"]
+    names += ["b/mask.png", "b/depth.png", "rgb/1.05.png", "depth/1.5.png", "depth/105.png"]
     trees.touch(tmp_path, names)
     found = pair_folder(tmp_path)
     assert not found.samples and len(found.unpaired) == len(names)
@@ -187,3 +191,64 @@ def test_intrinsics_are_typed_or_stored(tmp_path, text):
 def test_wrong_intrinsics_are_refused(text):
     with pytest.raises(UserError, match="intrinsics"):
         parse_intrinsics(text)
+
+
+def test_a_cache_among_the_files_is_not_one_of_them(tmp_path):
+    trees.folder(tmp_path, *trees.scan(16, 8))
+    command = ("generate", "folder", tmp_path, "-o", tmp_path / "cache", "--workers=1")
+    panosynth(*command, "--depth-scale=1000")
+    again = panosynth(*command, "--depth-scale=MM")
+    assert "is complete" in again.stdout and "partner" not in again.stderr
+
+
+@pytest.mark.parametrize(("rows", "sparse", "warned"), [(1, 0, 1), (1, 1, 0), (6, 0, 0)])
+def test_nearly_empty_ground_truth_is_pointed_out(tmp_path, rows, sparse, warned):
+    rgb, depth = trees.scan(16, 8)
+    depth[rows:] = 0
+    trees.picture(tmp_path / "1_rgb.png", rgb)
+    trees.exr(tmp_path / "1_depth.exr", Z=depth)
+    notes = find_source("folder", tmp_path, SourceOptions(depth_is_sparse=sparse)).notes
+    assert sum("--depth-is-sparse" in note for note in notes) == warned
+
+
+def test_the_advice_for_other_names_works(tmp_path):
+    trees.touch(tmp_path, ["1.jpg", "1_d.png"])
+    with pytest.raises(UserError, match="layouts:") as refusal:
+        find_source("folder", tmp_path)
+    advice = str(refusal.value)
+    (tmp_path / "mine.yaml").write_text(advice[advice.index("layouts:") :])
+    source = find_source(str(tmp_path / "mine.yaml"), tmp_path, SourceOptions(size="8x4"))
+    assert [path.name for path in source.records[0].files] == ["1.jpg", "1_d.png"]
+
+
+@pytest.mark.parametrize(
+    ("names", "hint"),
+    [
+        (["area_1_no_xyz.tar"], "Unpack"),
+        (["a/image/1.jpg", "a/depth/1.png"], r"under \S+\nColour is sought"),
+        (
+            ["0_area_31_color_0_Left_Down_0.0.png", "0_area_31_depth_0_Left_Down_0.0.exr"],
+            "in the dataset 3d60. Try",
+        ),
+    ],
+)
+def test_a_folder_without_samples_is_explained(tmp_path, names, hint):
+    trees.touch(tmp_path, names)
+    with pytest.raises(UserError, match=hint):
+        find_source("stanford2d3d", tmp_path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"width": 640, "cx": 320, "cy": 240, "fx": 5e2, "fy": 510.0}',
+        "camera:\n  Fx: 500\n  Cx: 320\n  Fy: 510\n  Cy: 240\n",
+        "fx;fy;cx;cy\n500;510;320;240\n",
+    ],
+)
+def test_stored_intrinsics_may_be_labelled(tmp_path, text):
+    (tmp_path / "camera").write_text(text)
+    assert parse_intrinsics(tmp_path / "camera") == (500, 510, 320, 240)
+    (tmp_path / "two cameras").write_text(text * 2)
+    with pytest.raises(UserError, match="intrinsics"):
+        parse_intrinsics(tmp_path / "two cameras")

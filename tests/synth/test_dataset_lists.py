@@ -6,6 +6,7 @@ import pytest
 
 from panosynth import UserError, open_cache
 from panosynth.datasets import SourceOptions, find_source
+from panosynth.datasets.list_files import read_rows
 from tests.commands import panosynth
 from tests.synth import dataset_trees as trees
 
@@ -176,3 +177,8 @@ def test_generate_leaves_out_listed_rooms(tmp_path):
     options = ("--count=3", "--size=32x16", "--workers=1", "--exclude", tmp_path / "bad.txt")
     panosynth("generate", "rooms", "-o", tmp_path / "cache", *options)
     assert list(open_cache(tmp_path / "cache").ids) == ["room-000000", "room-000002"]
+
+
+def test_a_full_stop_does_not_hide_a_rows_split(tmp_path):
+    (tmp_path / "all.csv").write_text("file,split\na.png,val.\nb.png,train\nc.png,val\n")
+    assert read_rows(tmp_path / "all.csv", "val", ()) == ["a.png,val.", "c.png,val"]

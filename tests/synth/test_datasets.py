@@ -222,7 +222,7 @@ def test_count_takes_an_even_spread(tmp_path):
         (["rooms", "--count=1", "--depth-scale=5"], "takes no --depth-scale"),
         (["rooms", "--count=1", "--size=big"], "such as 512x256"),
         (["rooms", "--count=1", "--size=200000x100000"], "past the limit"),
-        (["rooms", "--count=1", "--split=test"], "NAME=LIST"),
+        (["rooms", "--count=1", "--split=test"], "test=test.txt"),
     ],
 )
 def test_mistaken_commands_name_the_cause(tmp_path, arguments, cause):

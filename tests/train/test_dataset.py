@@ -157,3 +157,13 @@ def test_pinhole_samples_carry_their_intrinsics(tmp_path):
     (batch,) = DataLoader(pinhole, 2)
     assert batch["intrinsics"].tolist() == [[20, 21, 11, 7], [30, 21, 11, 7]]
     assert pinhole[1]["intrinsics"].equal(batch["intrinsics"][1])
+
+
+def halve_depth(sample):
+    return sample["depth"] / 2, sample["id"]
+
+
+def test_a_transform_sees_every_sample_of_a_batch(dataset):
+    halved = CacheDataset(dataset.cache.path, transform=halve_depth)
+    depth, ids = next(iter(DataLoader(halved, batch_size=3)))
+    assert len(check(dataset, {"id": ids, "depth": depth * 2}, ["depth"])) == 3

@@ -139,7 +139,7 @@ def test_csv_and_page_hold_every_sample(cache, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--split", "tset"], "Did you mean 'test'"),
+        (["--split", "tset"], "only test, val, train"),
         (["--pattern", "uniform"], "scanning, grid"),
         (["--max-depth", "0"], "positive metres"),
         (["--max-depth", "0.1"], "Check the cap"),

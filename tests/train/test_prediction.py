@@ -176,7 +176,12 @@ def test_a_folder_carries_on_past_bad_files(inputs):
     write_colour("scans/rgb/alone.jpg", FRAME.rgb)
     for _ in range(2):  # The second time, the first's output lies among the inputs.
         result = predict(*inputs, "-o", "scans/out", fails=True)
-        for text in ("2 of 4 pairs", "b.png", "c.png: The sparse depth holds no", "1 files"):
+        for text in (
+            "2 of 4 pairs",
+            "b.png",
+            "c.png: The sparse depth holds no",
+            "1 with no partner",
+        ):
             assert text in result.stderr
         assert sorted(Path().glob("scans/out/**/*_completed.png")) == [
             Path(f"scans/out/{name}_completed.png") for name in "ad"
@@ -188,10 +193,19 @@ def test_a_folder_carries_on_past_bad_files(inputs):
     [
         (["colour.png", "-o", "out"], "a colour file and a depth file"),
         (["colour.png", "absent.png", "-o", "out"], "does not exist"),
-        (["depth.png", "colour.png", "-o", "out"], "8-bit"),
+        (["colour.png", "colour.png", "-o", "out"], "8-bit"),
         (["colour.png", "depth.png", "-o", "out.jpg"], "Give -o a folder"),
         (["colour.png", "depth.png", "-o", "out.ply"], "--ply"),
     ],
 )
 def test_mistakes_are_explained(arguments, message):
     assert message in predict(*arguments, fails=True).stderr
+
+
+@pytest.mark.parametrize("colour", ["a/1.png", "a/1.jpg"])
+@pytest.mark.parametrize("whole_folders", [False, True])
+def test_swapped_arguments_are_named(colour, whole_folders):
+    write_colour(colour, FRAME.rgb)
+    write_depth("b/1.png", SPARSE, 1000)
+    arguments = ("b", "a") if whole_folders else ("b/1.png", colour)
+    assert "Give the colour first" in predict(*arguments, "-o", "out", fails=True).stderr

@@ -126,7 +126,8 @@ def test_compare_scores_plain_runs_and_keeps_names_as_text(caches, tmp_path):
     elsewhere = table(run, "--on", caches / "3d60", "--split", "all")["'=a|b"]
     assert (elsewhere["dataset"], elsewhere["samples"]) == ("3d60", "3")
     assert panotrain("compare", run).stdout.count("linear") == 1
-    assert "rmse_mm" in panotrain("compare", run, "--metric", "rmse", fails=True).stderr
+    assert "rmse_mm" in panotrain("compare", run, "--metric", "RMSE").stdout
+    assert "rmse_mm" in panotrain("compare", run, "--metric", "error", fails=True).stderr
     assert "holds no run" in panotrain("compare", caches, fails=True).stderr
 
 
