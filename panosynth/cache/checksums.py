@@ -98,8 +98,8 @@ def read_sealed(path: Path) -> dict[str, Any]:
     content = _read(path)
     try:
         values = json.loads(content)
-        version, checksum = values.pop("format_version"), values.pop("checksum", None)
-        version = operator.index(version)
+        version = operator.index(values.pop("format_version"))
+        checksum = values.pop("checksum", None)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise Damage(path, "is damaged, or was not written by panosynth") from None
     refuse_newer(path, version, FORMAT_VERSION)

@@ -128,7 +128,8 @@ def _add_guess(
         for start in range(0, row.size, pixel_bytes):
             one = _restore(kind, source, above, row, np.uint64(start + lane), one)
             two = _restore(kind, source, above, row, np.uint64(start + second), two)
-            three = _restore(kind, source, above, row, np.uint64(start + third), three)
+            if third > second:
+                three = _restore(kind, source, above, row, np.uint64(start + third), three)
 
 
 @kernel
