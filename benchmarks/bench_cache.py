@@ -6,15 +6,20 @@ start-up and `fsync`; its peers get the same two cores, and are charged for neit
 one sample unless a row says otherwise. DataLoaders have two persistent workers and batches of 16,
 and the peers hold the same three arrays uncompressed. Memory is the peak of the largest process.
 
+In the rows that name a frame size, `generate` runs in this process on one core, with its lookup
+tables made, and plain h5py or zarr reads the same shard without checking it.
+
 It needs Linux, two cores, the `bench` extra and, briefly, 10 GB of disk.
 """
 
+import json
 import multiprocessing
 import os
 import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +29,7 @@ import numpy as np
 
 from panosynth import Camera, open_cache
 from panosynth.cache.formats import FORMATS
+from panosynth.datasets import SourceOptions, find_source
 from panosynth.generate import generate
 from panosynth.images import read_colour, read_depth
 from panosynth.source import Frame, Record, Source
@@ -33,6 +39,8 @@ from .cache_peers import Pair
 from .harness import Row, seconds
 
 COUNT, READ_COUNT, PEER_COUNT, OPEN_COUNT = 10_000, 1000, 200, 100_000
+FRAME_SIZES = {(256, 128): 200, (4096, 2048): 2}
+"""With the number of samples."""
 PANOSYNTH = str(Path(sys.executable).with_name("panosynth"))
 # A child's peak starts at its parent's size, so it is measured from a small parent.
 METER = """
@@ -43,8 +51,9 @@ print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN
 """
 CRC_SCRIPT = """
 import pathlib, sys, zlib
-for path in pathlib.Path(sys.argv[1]).glob("shards/*/*"):
-    zlib.crc32(path.read_bytes())
+for path in pathlib.Path(sys.argv[1]).glob("shards/*/**/*"):
+    if path.is_file():
+        zlib.crc32(path.read_bytes())
 """
 
 
@@ -67,6 +76,11 @@ def cost_of_generate(root: Path, cache: Path, format: str = "hdf5", cores: int =
     shutil.rmtree(cache, ignore_errors=True)
     printed = output_of(sys.executable, "-c", METER, *generation(root, cache, format), cores=cores)
     return Cost(*map(float, printed.split()[-2:]))
+
+
+def generate_afresh(root: Path, cache: Path, format: str) -> None:
+    shutil.rmtree(cache, ignore_errors=True)
+    output_of(*generation(root, cache, format))
 
 
 def on_two_cores(work: Callable[[list[Pair]], None], pairs: list[Pair]) -> float:
@@ -105,9 +119,11 @@ def writing(scratch: Path, scans: list[Pair]) -> Iterator[Row]:
         yield Row(f"size, {format}", size, "the source files", source_size, "KB", within=1.5)
 
     large = costs["hdf5"]
-    ours, one_core = large.seconds / COUNT, cost_of_generate(root, cache, cores=1).seconds / COUNT
-    yield Row("`generate` on two cores", ours, "one core", one_core, faster_by=1.8)
-    for compression, target in (("gzip", 4), (None, None)):
+    peers.link_dataset(half := scratch / "half", scans, COUNT // 2)
+    ours = large.seconds / COUNT
+    one_core = cost_of_generate(half, cache, cores=1).seconds / (COUNT // 2)
+    yield Row("`generate` on two cores", ours, "one core, on half of them", one_core, faster_by=1.8)
+    for compression, target in (("gzip", 4), (None, 2)):
         usual = on_two_cores(partial(peers.usual_script, scratch, compression), some)
         against = f"the usual script, {compression or 'uncompressed'}"
         yield Row("`generate`, hdf5", ours, against, usual, faster_by=target)
@@ -118,30 +134,66 @@ def writing(scratch: Path, scans: list[Pair]) -> Iterator[Row]:
     what = f"memory of `generate`, {COUNT:,} samples"
     yield Row(what, large.megabytes, f"{COUNT // 10:,} samples", small.megabytes, "MB", within=1.2)
     yield Row(what, large.megabytes, "the limit", 500, "MB", within=1)
-    yield verifying(cache)
-    (again,) = seconds(partial(output_of, *generation(root, cache)), repeats=1, warm=False)
-    yield Row(f"`generate` again, all {COUNT // 10:,} done", again, "the first run", small.seconds)
+    verified = verifying(cache, f"all of {COUNT // 10:,} samples")
+    yield verified
+    (again,) = seconds(partial(output_of, *generation(root, cache)), repeats=3, warm=False)
+    yield replace(verified, what=f"`generate` again, all {COUNT // 10:,} done", ours=again)
     shutil.rmtree(cache)
 
 
-def verifying(cache: Path) -> Row:
+def verifying(cache: Path, what: str) -> Row:
     ours, theirs = seconds(
         partial(output_of, PANOSYNTH, "verify", cache),
         partial(output_of, sys.executable, "-c", CRC_SCRIPT, cache),
         repeats=3,
     )
-    what = f"`verify`, all of {len(open_cache(cache)):,} samples"
-    return Row(what, ours, "a script that takes the CRC-32 of its files", theirs)
+    what = f"`verify`, {what}"
+    return Row(what, ours, "a script that takes the CRC-32 of its files", theirs, within=2)
 
 
 def starting(scratch: Path, scans: list[Pair]) -> Iterator[Row]:
     root = scratch / "tiny"
     peers.link_dataset(root, scans, 6)
-    ours = min(cost_of_generate(root, scratch / "tiny-cache").seconds for _ in range(3))
-    imports = "import cv2, h5py, OpenEXR, py360convert"
-    (theirs,) = seconds(partial(output_of, sys.executable, "-c", imports), repeats=2)
-    yield Row("`generate`, all of 6 samples", ours, "the usual script's imports alone", theirs)
-    yield verifying(scratch / "tiny-cache")
+    imports = partial(output_of, sys.executable, "-c", "import cv2, h5py, OpenEXR, py360convert")
+    for format in FORMATS:
+        cache = scratch / f"tiny-{format}"
+        ours, theirs = seconds(partial(generate_afresh, root, cache, format), imports, repeats=3)
+        what = f"{format}, all of 6 samples"
+        yield Row(f"`generate`, {what}", ours, "the usual script's imports alone", theirs, within=2)
+        yield verifying(cache, what)
+
+
+def frame_sizes(scratch: Path) -> Iterator[Row]:
+    for size, count in FRAME_SIZES.items():
+        folder = scratch / f"{size[0]}"
+        folder.mkdir()
+        scans = peers.write_scans(folder / "scans", size, distinct=max(1, count // 10))
+        pairs = peers.link_dataset(folder / "files", scans, count)
+        for format in FORMATS:
+            yield from one_frame_size(folder / format, pairs, size)
+        shutil.rmtree(folder)
+
+
+def one_frame_size(cache: Path, pairs: list[Pair], size: tuple[int, int]) -> Iterator[Row]:
+    format, count = cache.name, len(pairs)
+    what = f"{format}, {size[0]}×{size[1]}"
+    source = find_source("3d60", pairs[0][0].parent, SourceOptions(size=size))
+
+    def convert() -> None:
+        shutil.rmtree(cache, ignore_errors=True)
+        generate(source, cache, format=format, workers=1, shard_size=count)
+
+    ours, floor = seconds(convert, partial(decode_as_usual, pairs), repeats=1)
+    against = "only decoding, with OpenCV and OpenEXR"
+    yield Row(f"`generate`, {what}", ours / count, against, floor / count, within=2)
+    yield verifying(cache, f"{what}, all of {count} samples")
+
+    samples = open_cache(cache)
+    ours, theirs = seconds(
+        lambda: all(samples), partial(peers.read_plainly, cache, format), repeats=2
+    )
+    against = f"plain {'h5py' if format == 'hdf5' else format}"
+    yield Row(f"reading, {what}", ours / count, against, theirs / count, faster_by=2)
 
 
 def reading(scratch: Path, scans: list[Pair]) -> Iterator[Row]:
@@ -187,6 +239,15 @@ def speck(record: Record) -> Frame:
     return Frame(Camera(8, 4), np.zeros((4, 8, 3), np.uint8), depth, depth)
 
 
+def parse(cache: Path) -> None:
+    manifest = json.loads((cache / "manifest.json").read_bytes())
+    json.dumps(manifest, sort_keys=True)  # The text that its checksum covers.
+    for number, shard in enumerate(manifest["shards"]):
+        for name in shard["files"]:
+            if name.endswith(("index.npy", "data.h5", ".0.0.0")):  # The index, and the images.
+                (cache / "shards" / f"{number:05d}" / name).stat()
+
+
 def opening(scratch: Path) -> Iterator[Row]:
     """The frames are tiny, which opening cannot notice; ids and shards are as at 512×256."""
     records = [
@@ -198,12 +259,19 @@ def opening(scratch: Path) -> Iterator[Row]:
     script = "import sys, panosynth; panosynth.open_cache(sys.argv[1])[-1]"
     (ours,) = seconds(partial(output_of, sys.executable, "-c", script, scratch / "many"), repeats=3)
     yield Row(f"starting Python and opening {OPEN_COUNT:,} samples", ours, "the limit", 1, within=1)
+    for cache in (scratch / "tiny-hdf5", scratch / "many"):
+        count = len(open_cache(cache))
+        repeats = 3 if count == OPEN_COUNT else 51
+        ours, floor = seconds(partial(open_cache, cache), partial(parse, cache), repeats=repeats)
+        against = "its manifest from and to JSON, and a `stat` of its data"
+        yield Row(f"`open_cache`, all of {count:,} samples", ours, against, floor, within=2)
 
 
 def run(scratch: Path) -> Iterator[Row]:
     cv2.setNumThreads(1)
     scans = peers.write_scans(scratch / "scans")
     yield from starting(scratch, scans)  # First, so that no later row pays for compiling kernels.
+    yield from frame_sizes(scratch)
     yield from writing(scratch, scans)
     yield from reading(scratch, scans)
     yield from opening(scratch)

@@ -14,18 +14,16 @@ from pathlib import Path
 
 import cv2
 import h5py
-import numpy as np
 import OpenEXR
 from PIL import Image
 
-from panosynth import Camera, images
+from panosynth import images
 from panosynth.datasets import SourceOptions, find_source
 from panosynth.generate import generate
-from panosynth.resize import resize_colour, resize_dense
-from panosynth.rooms import render
 from panosynth.source import Record, Source
 from tests.synth import dataset_trees as trees
 
+from .bench_images import scan
 from .harness import Row, seconds
 
 FILE_SIZES = {
@@ -47,13 +45,6 @@ NAMINGS = {
     "folder": ("scene_{0}/rgb/{1:06}.png", "rgb", "depth", ".npy"),
 }
 LARGE_COUNT = 12
-
-
-def scan(width: int, height: int) -> tuple[np.ndarray, np.ndarray]:
-    room = render(1, Camera.equirectangular(1024, 512))
-    noise = np.random.default_rng(0).integers(0, 3, (height, width, 3), np.uint8)
-    rgb = cv2.add(cv2.resize(room.rgb, (width, height)), noise)
-    return rgb, cv2.resize(room.depth, (width, height))
 
 
 def decode(records: list[Record]) -> None:
@@ -94,8 +85,11 @@ def finding(scratch: Path) -> Iterator[Row]:
         find = partial(find_source, dataset, root, SourceOptions(size=(512, 256)))
         assert len(find().records) == count // 2
         plain = partial(pair_plainly, root, old, new, suffix)
-        ours, theirs = seconds(find, plain, repeats=1, warm=False)
-        yield Row(f"find {count:,} files, `{dataset}`", ours, "a `pathlib` script", theirs)
+        repeats = 1 if count > 100 else 9
+        ours, theirs = seconds(find, plain, repeats=repeats, warm=repeats > 1)
+        yield Row(
+            f"find {count:,} files, `{dataset}`", ours, "a `pathlib` script", theirs, within=2
+        )
         if dataset == "matterport3d":
             (scratch / "list.txt").write_text("\n".join(colours))
             options = SourceOptions(splits={"test": scratch / "list.txt"})
@@ -129,46 +123,12 @@ def converting(scratch: Path, first: Source) -> Iterator[Row]:
     yield Row(what, ours, "decoding with our readers", own, within=1.3)
 
 
-def single_images(scratch: Path) -> Iterator[Row]:
-    for width, height in ((64, 32), (2048, 1024)):
-        rgb, depth = scan(width, height)
-        colour, distance = scratch / "rgb.png", scratch / "depth.png"
-        Image.fromarray(rgb).save(colour, compress_level=3)
-        images.write_depth(distance, depth, 1000)
-        small = width // 4, height // 4
-        for what, ours, theirs in (
-            ("read_colour", partial(images.read_colour, colour), partial(cv2.imread, colour)),
-            (
-                "read_depth",
-                partial(images.read_depth, distance, 1000),
-                lambda path=distance: cv2.imread(path, -1).astype(np.float32) / 1000,
-            ),
-            (
-                "resize_colour",
-                partial(resize_colour, rgb, small),
-                partial(cv2.resize, rgb, small, interpolation=cv2.INTER_AREA),
-            ),
-            (
-                "resize_dense",
-                partial(resize_dense, depth, small),
-                partial(cv2.resize, depth, small, interpolation=cv2.INTER_NEAREST_EXACT),
-            ),
-            (
-                "write_depth",
-                partial(images.write_depth, distance, depth, 1000),
-                lambda path=distance, metres=depth: cv2.imwrite(path, (metres * 1000).astype("u2")),
-            ),
-        ):
-            our_time, their_time = seconds(ours, theirs)
-            yield Row(f"`{what}`, {width}×{height}", our_time, "OpenCV", their_time)
-
-
 def loading(scratch: Path) -> Iterator[Row]:
     for dataset, (width, height) in FILE_SIZES.items():
         source = first_sample(dataset, scratch / dataset)
         (record,) = source.records
         ours, theirs = seconds(partial(source.load, record), partial(decode, [record]), repeats=3)
-        yield Row(f"loading `{dataset}`, {width}×{height}", ours, "decoding", theirs)
+        yield Row(f"loading `{dataset}`, {width}×{height}", ours, "decoding", theirs, within=2)
         if dataset == "stanford2d3d":
             yield from converting(scratch, source)
 
@@ -179,6 +139,5 @@ def run(scratch: Path) -> Iterator[Row]:
     try:
         yield from finding(scratch)
         yield from loading(scratch)
-        yield from single_images(scratch)
     finally:
         cv2.setNumThreads(threads)

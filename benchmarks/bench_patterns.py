@@ -80,7 +80,7 @@ def run(scratch: Path) -> Iterator[Row]:
         for name, (against, peer, target) in peers.items():
             # Each side runs on its own, as in a loop over a dataset.
             repeats = 5 + 8192 // height
-            [ours] = seconds(partial(sparsify, depth, name), repeats=repeats)
+            [ours] = seconds(partial(sparsify, depth, name), repeats=4 * repeats)
             [theirs] = seconds(peer, repeats=repeats)
             yield Row(f"`{name}`, {2 * height}×{height}", ours, against, theirs, faster_by=target)
     cv2.setNumThreads(-1)

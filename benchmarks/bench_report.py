@@ -1,7 +1,8 @@
 """Whole commands in fresh processes, on rooms at 512×256 with the paper's four patterns. The large
 cache has 10,000 samples: 250 rooms, whose shards are linked 40 times under new ids, so its files
-are in the operating system's cache. The floors are opening the cache, one histogram, and
-encoding the same picture. The PLY peer is plyfile, given the same job from the same arrays.
+are in the operating system's cache. The 4096×2048 sample has the `lidar` pattern. The floors are
+opening the cache and reading a sample, one histogram, and OpenCV's encoding of the same picture.
+The PLY peer is plyfile, given the same job from the same arrays.
 """
 
 import os
@@ -33,6 +34,13 @@ from .harness import Row, seconds
 PATTERNS = ("scanning", "grid", "uniform", "gaussian")
 ROOMS, COPIES = 250, 40
 SHARD_SIZE = 50
+LARGE_COMMANDS = {
+    "inspect": None,
+    "inspect --html": "page.html",
+    "inspect --png": "sheet.png",
+}
+"""Each with the file that it writes."""
+TINY_COMMANDS = LARGE_COMMANDS | {"export -o FILE.ply": "room.ply", "export -o FOLDER": "room"}
 
 
 def run(scratch: Path) -> Iterator[Row]:
@@ -40,8 +48,11 @@ def run(scratch: Path) -> Iterator[Row]:
     generate(rooms_source(3), tiny, PATTERNS)
     generate(rooms_source(ROOMS), large, PATTERNS, shard_size=SHARD_SIZE)
     multiply(large, COPIES)
-    yield from commands(scratch, tiny, large)
+    yield from on_many(scratch, large)
     shutil.rmtree(large)
+    yield from on_few(scratch, tiny, "3 samples", TINY_COMMANDS)
+    generate(rooms_source(1, (4096, 2048)), large, ["lidar"])
+    yield from on_few(scratch, large, "one 4096×2048 sample", LARGE_COMMANDS)
     yield from functions(scratch, open_cache(tiny)[0])
 
 
@@ -62,25 +73,27 @@ def python(code: str, *arguments: object) -> Callable[[], object]:
     return partial(subprocess.run, words, check=True, capture_output=True)
 
 
-def commands(scratch: Path, tiny: Path, large: Path) -> Iterator[Row]:
-    panosynth = partial(python, "from panosynth_cli.synth import main; main()")
+panosynth = partial(python, "from panosynth_cli.synth import main; main()")
+
+
+def on_many(scratch: Path, large: Path) -> Iterator[Row]:
     page = scratch / "page.html"
     (text,) = seconds(panosynth("inspect", large), repeats=3)
     yield Row("`inspect`, 10,000 samples", text, "the limit", 2, within=1)
     (html,) = seconds(panosynth("inspect", large, "--html", page), repeats=1, warm=False)
     yield Row("`inspect --html`, 10,000 samples", html, "the limit", 15, within=1)
     yield Row("the size of that page", page.stat().st_size / 1e6, "the limit", 25, "MB", within=1)
-    calls = {
-        "inspect": panosynth("inspect", tiny),
-        "inspect --html": panosynth("inspect", tiny, "--html", page),
-        "inspect --png": panosynth("inspect", tiny, "--png", scratch / "sheet.png"),
-        "export -o FILE.ply": panosynth("export", tiny, "-o", scratch / "room.ply"),
-        "export -o FOLDER": panosynth("export", tiny, "-o", scratch / "room"),
-    }
-    opening = python("import sys, panosynth; panosynth.open_cache(sys.argv[1])[0]", tiny)
-    floor, *times = seconds(opening, *calls.values(), repeats=1)
-    for name, taken in zip(calls, times, strict=True):
-        yield Row(f"`{name}`, 3 samples", taken, "opening the cache", floor)
+
+
+def on_few(scratch: Path, cache: Path, size: str, commands: dict[str, str | None]) -> Iterator[Row]:
+    calls = [
+        panosynth(*command.split()[:2], *([scratch / file] if file else []), cache)
+        for command, file in commands.items()
+    ]
+    opening = python("import sys, panosynth; panosynth.open_cache(sys.argv[1])[0]", cache)
+    floor, *times = seconds(opening, *calls, repeats=3)
+    for command, taken in zip(commands, times, strict=True):
+        yield Row(f"`{command}`, {size}", taken, "opening the cache", floor, within=2)
 
 
 def functions(scratch: Path, sample: Sample) -> Iterator[Row]:
@@ -92,7 +105,9 @@ def functions(scratch: Path, sample: Sample) -> Iterator[Row]:
             partial(np.histogram, frame.depth, 384),
             repeats=21,
         )
-        yield Row(f"every measure of a sample, {size}", ours, "one `numpy.histogram`", floor)
+        yield Row(
+            f"every measure of a sample, {size}", ours, "one `numpy.histogram`", floor, within=2
+        )
         ours, peer = seconds(
             partial(write_ply, scratch / "ours.ply", *arrays),
             partial(with_plyfile, scratch / "peer.ply", *arrays),
@@ -101,7 +116,7 @@ def functions(scratch: Path, sample: Sample) -> Iterator[Row]:
 
     picture = cv2.imdecode(np.frombuffer(sample._repr_png_(), np.uint8), cv2.IMREAD_COLOR)
     ours, floor = seconds(sample._repr_png_, partial(cv2.imencode, ".png", picture))
-    yield Row("a sample in a notebook", ours, "encoding its PNG", floor)
+    yield Row("a sample in a notebook", ours, "encoding its PNG", floor, within=2)
 
     shown = Prediction(sample.camera, sample.rgb, sample.sparse, sample.depth, sample.depth * 1.01)
     write = partial(

@@ -1,8 +1,9 @@
 """Procedural rooms: the mean time a sample over fixed seeds, on one core, once compiled.
 
-A sample includes building its scene. There is no peer, so the whole is held to a budget, and to
-growing no faster than its pixels. The tracer is timed against the same intersection code run on
-every solid for every ray, which is what its culling saves.
+A sample includes building its scene. There is no peer, so a tiny frame stands beside building the
+scene alone, and larger ones must cost no more than their pixels in smaller frames.
+The tracer is timed against the same intersection code run on every solid for every ray, which is
+what its culling saves.
 """
 
 import math
@@ -22,11 +23,6 @@ from panosynth.rooms.vectors import pixel
 from .harness import Row, seconds
 
 SEEDS = 16
-BUDGETS = {
-    Camera.equirectangular(64, 32): 0.010,
-    Camera.equirectangular(512, 256): 0.030,
-    Camera.pinhole(304, 228, 260, 260, 151.5, 113.5): 0.030,
-}
 
 
 @numba.njit
@@ -44,14 +40,23 @@ def _renders(camera: Camera, count: int) -> Callable[[], object]:
 
 
 def run(scratch: Path) -> Iterator[Row]:
-    for camera, budget in BUDGETS.items():
-        (taken,) = seconds(_renders(camera, SEEDS), repeats=3)
-        what = f"render a room, {camera.kind} {camera.width}×{camera.height}"
-        yield Row(what, taken / SEEDS, "budget", budget, within=1)
+    tiny, built = seconds(
+        _renders(Camera.equirectangular(64, 32), SEEDS),
+        lambda: [build_view(seed, panoramic=True) for seed in range(SEEDS)],
+        repeats=3,
+    )
+    yield Row("`render`, 64×32", tiny / SEEDS, "building its scene", built / SEEDS, within=2)
 
     usual = Camera.equirectangular(512, 256)
-    large, small = seconds(_renders(usual.resized(2048, 1024), 2), _renders(usual, 2), repeats=3)
-    yield Row("render a room, 2048×1024", large / 2, "16 at 512×256", small * 8, within=1)
+    pinhole = Camera.pinhole(512, 256, 400, 400, 255.5, 127.5)
+    small, taken, flat = seconds(
+        *(_renders(camera, SEEDS) for camera in (usual.resized(256, 128), usual, pinhole)),
+        repeats=2,
+    )
+    yield Row("`render`, 512×256", taken / SEEDS, "4 at 256×128", 4 * small / SEEDS, within=1)
+    yield Row("`render`, pinhole 512×256", flat / SEEDS, "a panorama", taken / SEEDS, within=2)
+    large, small = seconds(_renders(usual.resized(4096, 2048), 1), _renders(usual, 1), repeats=1)
+    yield Row("`render`, 4096×2048", large, "64 at 512×256", 64 * small, within=1)
 
     solids, rays = build_view(0, panoramic=True).solids, usual.rays()
     culled, plain = seconds(
@@ -59,5 +64,5 @@ def run(scratch: Path) -> Iterator[Row]:
     )
     yield Row("trace depth, 512×256", culled, "every solid for every ray", plain, faster_by=20)
 
-    (listing,) = seconds(lambda: rooms_source(10_000), repeats=3)
-    yield Row("list 10,000 rooms", listing, "budget", 0.1, within=1)
+    many, few = seconds(lambda: rooms_source(100_000), lambda: rooms_source(1000), repeats=3)
+    yield Row("list 100,000 rooms", many, "100 lists of 1,000", 100 * few, within=2)

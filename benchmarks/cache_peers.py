@@ -14,17 +14,16 @@ from panosynth import Camera, Sample
 from panosynth.rooms import render
 
 Pair = tuple[Path, Path]
-DISTINCT_SCANS = 20
 HOLE = 1e10
 
 
-def write_scans(folder: Path) -> list[Pair]:
+def write_scans(folder: Path, size: tuple[int, int] = (512, 256), distinct: int = 20) -> list[Pair]:
     """Rooms in 3D60's encoding, with noise that makes them compress as its scans do."""
     folder.mkdir()
     rng = np.random.default_rng(0)
     pairs = []
-    for seed in range(DISTINCT_SCANS):
-        frame = render(seed, Camera(512, 256))
+    for seed in range(distinct):
+        frame = render(seed, Camera(*size))
         colour = (frame.rgb + rng.normal(0, 1.5, frame.rgb.shape)).clip(0, 255).astype(np.uint8)
         depth = (frame.depth * rng.normal(1, 1e-4, frame.depth.shape)).astype(np.float32)
         depth[:6] = HOLE
@@ -81,6 +80,20 @@ def usual_script(folder: Path, compression: str | None, pairs: list[Pair]) -> No
                         name, shape, image.dtype, chunks=chunks, compression=compression
                     )
                 file[name][row] = image
+
+
+def read_plainly(cache: Path, format: str) -> None:
+    """Every sample of the first shard, as docs/cache.md shows."""
+    if format == "hdf5":
+        shard = h5py.File(cache / "shards/00000/data.h5", "r", locking=False)
+    else:
+        import zarr
+
+        shard = zarr.open_group(cache / "shards/00000/data.zarr", mode="r")
+    arrays = [shard[name] for name in ("rgb", "depth", "sparse/scanning")]
+    for row in range(arrays[0].shape[0]):
+        for array in arrays:
+            array[row]
 
 
 def _arrays(sample: Sample) -> dict[str, np.ndarray]:
