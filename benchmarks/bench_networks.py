@@ -1,17 +1,20 @@
 """One training step (forward, loss, backward, AdamW) on 512×256 and 256×128 panoramas, on the GPU
 if there is one, with the precision and memory layout that `fit` uses there. Each figure is a median
-after warm-up steps, with the device synchronised before the clock is read.
+after two warm-up steps, in which the heap grows to its working size, and with the device
+synchronised before the clock is read.
 
 The baseline is the same GuideNet as people run it without its custom op: float32, eager, zero
-padding, and guided convolution by `unfold`. On a GPU, ours is compiled for this comparison, as in
-`fit`; the rows for each network are eager everywhere. GFLOPs are for one forward pass of one image.
+padding, and guided convolution by `unfold`. On the CPU, only its second step is timed. On a GPU,
+ours is compiled for this comparison, as in `fit`; the rows for each network are eager everywhere.
+GFLOPs are for one forward pass of one image.
 
 A floor is the sum of two times, from rates measured in the same run. One is three times the
 forward pass's arithmetic (the pass itself, then gradients of inputs and of weights), at the rate of
 a wide 3×3 convolution. The other is AdamW's 28 bytes for each parameter (it reads the gradient, and
 reads and writes the weight and two moments), at the rate of an in-place pass over 512 MB. The floor
 allows nothing for batch norm, resampling, propagation or moving activations, so a network with many
-narrow full-size layers lies further above it.
+narrow full-size layers lies further above it. Nor does it allow for casting the weights to bf16 and
+their gradients back, which counts at the small size.
 """
 
 from collections.abc import Callable, Iterator
@@ -70,9 +73,12 @@ def forward_flops(name: str, size: Camera = PAPER_SIZE) -> int:
     return counter.get_total_flops()
 
 
-def timed(call: Callable[[], object], device: torch.device, repeats: int = 3) -> float:
-    """The heap grows in two steps. A GPU is quick, and tunes its kernels, so it gets more calls."""
-    warm_ups, repeats = (2, repeats) if device.type == "cpu" else (3, max(repeats, 10))
+def timed(
+    call: Callable[[], object], device: torch.device, repeats: int = 3, warm_ups: int = 2
+) -> float:
+    """A GPU is quick, and tunes its kernels at first, so it gets more of both kinds of call."""
+    if device.type == "cuda":
+        warm_ups, repeats = 3, max(repeats, 10)
 
     def finished() -> None:
         call()
@@ -142,7 +148,7 @@ def step_time(name: str, device: torch.device, batch: int, compiled: bool = Fals
 def against_baseline(device: torch.device, batch: int) -> Row:
     on_gpu = device.type == "cuda"
     # The baseline goes first, under the allocator settings that a process starts with.
-    theirs = timed(stepper(baseline(), device, batch, plain=True), device, repeats=1)
+    theirs = timed(stepper(baseline(), device, batch, plain=True), device, repeats=1, warm_ups=1)
     devices.tune_for_training(device)
     ours = step_time("guidenet", device, batch, compiled=on_gpu)
     target = 3.0 if on_gpu else 2.5 if devices.has_bf16(device) else None

@@ -5,8 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from hashlib import blake2b
-from os import SEEK_END
-from pathlib import Path
+from io import SEEK_END, FileIO
 
 from .entry import RGB
 from .found import FoundSample
@@ -29,15 +28,15 @@ def with_marked_scenes(
 
     @cache
     def marked(scene: str) -> str:
-        return f"folder/{_mark(Path(firsts[scene]))}/{scene.rpartition('/')[2]}"
+        return f"folder/{_mark(firsts[scene])}/{scene.rpartition('/')[2]}"
 
     return [replace(record, scene=marked(record.scene)) for record in records]
 
 
-def _mark(path: Path) -> str:
+def _mark(path: str) -> str:
     """From the middle of the file: headers and black poles are the same in many."""
     checksum = blake2b(digest_size=4)
-    with suppress(OSError), path.open("rb", buffering=0) as file:  # The run names a bad file.
+    with suppress(OSError), FileIO(path) as file:  # The run names a bad file.
         file.seek(file.seek(0, SEEK_END) // 2)
         checksum.update(file.read(PROBE_BYTES))
     return checksum.hexdigest()

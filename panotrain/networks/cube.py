@@ -52,8 +52,11 @@ def from_cube(faces: Tensor, rays: Tensor) -> Tensor:
     )
     face = face + torch.arange(0, len(faces), 6, device=faces.device)[:, None, None]
     pixels = ((face * side + rows)[:, None] * side + columns).flatten(0, 1)
-    weights = (along_rows[:, None] * across).flatten(0, 1).expand_as(pixels)
-    return blend(faces, pixels, weights).to(faces.dtype)
+    weights = (along_rows[:, None] * across).flatten(0, 1)
+    if faces.is_cpu:
+        # A CPU sums wide bf16 gradients in float32 of its own accord, where a GPU would not.
+        weights = weights.to(faces.dtype)
+    return blend(faces, pixels, weights.expand_as(pixels)).to(faces.dtype)
 
 
 def _positions(panorama: Tensor, side: int) -> Tensor:

@@ -1,5 +1,6 @@
 """A filter of its own for each pixel, as shifted multiply-adds in place of a custom CUDA op."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -20,6 +21,15 @@ def pixel_filter(image: Tensor, filters: Tensor, wraps: bool) -> Tensor:
     return sum(others, first)
 
 
+def sum_of_products(pairs: Iterable[tuple[Tensor, Tensor]]) -> Tensor:
+    """Summed in place, with no tensor for each product."""
+    first, *others = pairs
+    total = torch.mul(*first)
+    for pair in others:
+        total.addcmul_(*pair)
+    return total
+
+
 def _pairs(padded: Tensor, filters: Tensor) -> list[tuple[Tensor, Tensor]]:
     return list(zip(windows(padded, 3), filters.chunk(9, dim=1), strict=True))
 
@@ -30,11 +40,7 @@ class _PixelFilter(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, padded: Tensor, filters: Tensor) -> Tensor:
         ctx.save_for_backward(padded, filters)
-        first, *others = _pairs(padded, filters)
-        total = torch.mul(*first)
-        for window, tap in others:
-            total.addcmul_(window, tap)
-        return total
+        return sum_of_products(_pairs(padded, filters))
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:

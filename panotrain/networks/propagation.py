@@ -1,12 +1,12 @@
 """Spatial propagation: pixels repeatedly take a weighted mean of their neighbours' depths."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from .pixel_filter import sum_of_products
 from .resample import pixel_grid, sample
 from .seam import surround, unsurround, windows
 
@@ -58,6 +58,7 @@ class _Spread(torch.autograd.Function):
         ctx: Any, sent: Tensor, base: Tensor, gain: Tensor, weights: Tensor, steps: int, wraps: bool
     ) -> Tensor:
         kernel, planes = _kernel(weights), weights.split(1, dim=1)
+        # What was sent and received, in turns.
         margin, history = kernel // 2, []
         for _ in range(steps):
             padded = surround(torch.zeros_like(sent), margin, wraps=False)
@@ -78,7 +79,7 @@ class _Spread(torch.autograd.Function):
         steps = []
         while history:
             of_receivers = _receivers(surround(gradient, kernel // 2, ctx.wraps), kernel)
-            of_sent = _sum_of_products(of_receivers, planes)
+            of_sent = sum_of_products(zip(of_receivers, planes, strict=True))
             steps.append((history.pop(), *of_receivers))
             if history:
                 of_base += of_sent
@@ -88,16 +89,9 @@ class _Spread(torch.autograd.Function):
         of_weights = torch.empty_like(weights)
         sent, *by_plane = zip(*steps, strict=True)
         for of_plane, of_receiver in zip(of_weights.split(1, dim=1), by_plane, strict=True):
-            of_plane.copy_(_sum_of_products(of_receiver, sent).sum_to_size(of_plane.shape))
+            total = sum_of_products(zip(of_receiver, sent, strict=True))
+            of_plane.copy_(total.sum_to_size(of_plane.shape))
         return of_sent, of_base, of_gain, of_weights, None, None
-
-
-def _sum_of_products(firsts: Sequence[Tensor], seconds: Sequence[Tensor]) -> Tensor:
-    first, *others = zip(firsts, seconds, strict=True)
-    total = torch.mul(*first)
-    for pair in others:
-        total.addcmul_(*pair)
-    return total
 
 
 def offset_mean(image: Tensor, offsets: Tensor, logits: Tensor, wraps: bool) -> Tensor:

@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from .layout import from_pixels, last_in_gradient, to_pixels
+from .pixel_filter import sum_of_products
 from .precision import full_precision
 from .seam import wrap_columns
 
@@ -44,11 +45,8 @@ def blend(image: Tensor, pixels: Tensor, weights: Tensor) -> Tensor:
     a pixel's channels at once is several times faster than `sample`, above all backwards.
     """
     taken = to_pixels(image).to(weights.dtype).index_select(0, pixels.flatten())
-    first, *others = zip(taken.chunk(len(weights)), weights.flatten(1)[..., None], strict=True)
-    total = torch.mul(*first)
-    for values, weight in others:
-        total.addcmul_(values, weight)
-    return from_pixels(total, *pixels.shape[1:])
+    pairs = zip(taken.chunk(len(weights)), weights.flatten(1)[..., None], strict=True)
+    return from_pixels(sum_of_products(pairs), *pixels.shape[1:])
 
 
 def between(places: Tensor, size: int) -> tuple[Tensor, Tensor]:

@@ -1,8 +1,8 @@
 """Convolving across the seam where a panorama's left and right edges meet.
 
 In eager mode, autograd answers every slice with a full-size tensor of zeros, which makes the
-obvious circular padding cost as much as a narrow convolution. The functions here touch only the
-edge columns instead. Compilers and exporters get the obvious form, which they can fuse.
+obvious circular padding cost as much as a narrow convolution. The functions here make one copy, or
+touch only the edge columns. Compilers and exporters get the obvious form, which they can fuse.
 """
 
 from collections.abc import Callable

@@ -40,7 +40,7 @@ def zeroed(conv: Conv) -> Conv:
     return conv
 
 
-class PlaneMix(Conv):
+class RowMix(Conv):
     """A 1×1 convolution of N×C×W rows, which the library's would reorder and back."""
 
     bias: Tensor
@@ -94,10 +94,8 @@ class Fusion(nn.Module):
         features = self.mix(self.neighbourhood(self.lift(views, cloud), points, wraps))
         features = features + F.relu_(self.spherical_norm(self.spherical(features, cloud, wraps)))
         returned = features, cloud.to_top(features)[0], cloud.to_side(features)[0]
-        parts = zip(views, self.expand, returned, seams(wraps), strict=True)
-        return Views(
-            *(expand(as_features(change), seam).add_(view) for view, expand, change, seam in parts)
-        )
+        parts = zip(views, self.expand, map(as_features, returned), seams(wraps), strict=True)
+        return Views(*(expand(change, seam).add_(view) for view, expand, change, seam in parts))
 
     def lift(self, views: Views, cloud: Cloud) -> Tensor:
         """`of_features` of each point's reduced features from the three views.
@@ -106,12 +104,10 @@ class Fusion(nn.Module):
         """
         shares = self.of_features.weight.flatten(1).chunk(3, dim=1)
         with full_precision(cloud.place):
-            parts = zip(shares, self.reduce, strict=True)
-            weights = [
-                (share @ reduce.weight.flatten(1))[..., None, None] for share, reduce in parts
-            ]
-        biases = self.of_features.bias, None, None
-        front, top, side = map(F.conv2d, views, weights, biases)
+            parts = zip(shares, self.reduce.parameters(), strict=True)
+            weights = [share @ reducing.flatten(1) for share, reducing in parts]
+        kernels = [weight[..., None, None] for weight in weights]
+        front, top, side = map(F.conv2d, views, kernels, (self.of_features.bias, None, None))
         from_top, from_side = cloud.read(top, side)
         return from_top + from_side + front
 
@@ -161,7 +157,7 @@ class GeometricPropagation(nn.Module):
         self.heads = nn.ModuleList(PropagationHead(width) for width in widths)
         self.gate = FloatConv(widths[0], 1, bias=True)
         self.couple = nn.Sequential(
-            PlaneMix(5, channels), nn.ReLU(inplace=True), zeroed(PlaneMix(channels, 3))
+            RowMix(5, channels), nn.ReLU(inplace=True), zeroed(RowMix(channels, 3))
         )
 
     def forward(

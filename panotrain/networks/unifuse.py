@@ -11,7 +11,7 @@ from .base import NetworkSpec
 from .blocks import Chain, Conv, FloatConv, Normed
 from .cube import colour_to_cube, depth_to_cube, from_cube
 from .encoders import ResNet
-from .layout import last_in_gradient, round_up
+from .layout import from_pixels, round_up, to_pixels
 from .resample import double, rays_at
 
 DECODER_WIDTHS = (16, 32, 64, 128, 256)
@@ -34,12 +34,14 @@ class Fusion(nn.Module):
         self.merge = Conv(both, channels, 1)
 
     def forward(self, panorama: Tensor, cube: Tensor, wraps: bool) -> Tensor:
-        mended = cube + self.mend(torch.cat([panorama, cube], dim=1), wraps)
-        both = torch.cat([panorama, last_in_gradient(mended)], dim=1)
-        pixels = both.permute(0, 2, 3, 1).flatten(1, 2)
+        mended = self.mend(torch.cat([panorama, cube], dim=1), wraps).add_(cube)
+        batch, channels, height, width = panorama.shape
+        halves = [to_pixels(part).view(batch, -1, channels) for part in (panorama, mended)]
+        means = torch.cat([half.sum(1) for half in halves], dim=1) / (height * width)
         # Scaling each image's merging weights is the same as scaling its map, and far less work.
-        weights = self.excite(pixels.mean(1))[..., None] * self.merge.weight.flatten(1).T
-        return F.relu_(pixels @ weights).unflatten(1, both.shape[2:]).permute(0, 3, 1, 2)
+        first, second = (self.excite(means)[..., None] * self.merge.weight.flatten(1).T).chunk(2, 1)
+        merged = F.relu_(torch.bmm(halves[0], first).add_(torch.bmm(halves[1], second)))
+        return from_pixels(merged.flatten(0, 1), batch, height, width)
 
 
 class DecoderConv(Conv):

@@ -100,7 +100,7 @@ class Cloud(NamedTuple):
 
     def read(self, top: Tensor, side: Tensor) -> tuple[Tensor, Tensor]:
         """Both views at each point, as B×C×H×W, interpolated along the range axis."""
-        bins, weights = between(self.place[:, 0] * self.bins - 0.5, self.bins)
+        bins, weights = between(self.place.squeeze(1) * self.bins - 0.5, self.bins)
         in_top, in_side = self.cells(self.top_grid, bins), self.cells(self.side_grid, bins)
         return blend(top, in_top, weights), blend(side, in_side, weights)
 

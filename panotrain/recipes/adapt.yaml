@@ -17,3 +17,4 @@ finetune:
 augment:
   flip: true
   yaw: true
+  fresh_patterns: true  # stored points would turn with the scene, and be learnt by heart

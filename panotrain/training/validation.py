@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..devices import autocast
-from ..metrics import METRICS, per_image
+from ..metrics import METRICS, maximised, per_image
 from .interruption import Listener
 from .learner import Learner
 from .objectives import Problem
@@ -56,4 +56,4 @@ def is_better(row: dict, best: dict | None, metric: str) -> bool:
     if score is None or best is None:
         return score is not None
     held = best[PREFIX + metric]
-    return score > held if metric.startswith("delta") else score < held
+    return score > held if maximised(metric) else score < held
