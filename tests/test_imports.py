@@ -76,5 +76,5 @@ from panosynth_cli.train import main
 main(["models"])
 """)
     assert result.returncode == 1
-    assert '".[train]"' in result.stderr
+    assert '"panosynth[train]"' in result.stderr
     assert "Traceback" not in result.stderr

@@ -23,7 +23,6 @@ JPEG_REDUCTIONS = {
     1: cv2.IMREAD_COLOR,
 }
 TIFF_SIGNATURES = (b"II", b"MM")
-ORIENTATION = 0x0112
 UNTURNED = {2: (0, -1), 3: (2, 1), 4: (2, -1), 5: (3, -1), 6: (1, 1), 7: (1, -1), 8: (3, 1)}
 """By orientation tag: the quarter turns to the left and the column step that undo it."""
 PFM_HEADER = re.compile(rb"P([Ff])\s+(\d+)\s+(\d+)\s+(-?)\S+ *\r?\n")
@@ -64,9 +63,9 @@ def read_size(path: Path, key: str) -> tuple[int, int]:
                 from . import exr
 
                 return exr.read_sizes(path)[0]
-            size = _picture_size(file)
-        check_size(path, *size)
-        return size
+            width, height, _ = _read_header(file)
+        check_size(path, width, height)
+        return width, height
 
 
 def decode(path: Path, key: str) -> list[np.ndarray]:
@@ -115,7 +114,7 @@ def _as_pixels(path: Path, stored: Any) -> np.ndarray:
 
 
 def _decode_picture(path: Path, data: bytes, at_least: tuple[int, int] | None) -> np.ndarray:
-    width, height = _picture_size(io.BytesIO(data))
+    width, height, orientation = _read_header(io.BytesIO(data))
     check_size(path, width, height)
     if data.startswith(png.SIGNATURE) and (header := png.read_header(data)).common:
         return png.decode(data, header)
@@ -134,7 +133,7 @@ def _decode_picture(path: Path, data: bytes, at_least: tuple[int, int] | None) -
     if pixels is None:
         raise ValueError("its pixels are corrupt, cut short or in a rare compression")
     if data.startswith(TIFF_SIGNATURES):  # OpenCV turns a TIFF by its tag under every flag.
-        turns, step = UNTURNED.get(_tiff_tags(io.BytesIO(data)).get(ORIENTATION), (0, 1))
+        turns, step = UNTURNED.get(orientation, (0, 1))
         pixels = np.ascontiguousarray(np.rot90(pixels, turns)[:, ::step])
     if pixels.ndim == 2:
         return pixels[..., None]
@@ -143,39 +142,24 @@ def _decode_picture(path: Path, data: bytes, at_least: tuple[int, int] | None) -
     return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
 
 
-def _picture_size(file: BinaryIO) -> tuple[int, int]:
-    """By content, not suffix. OpenCV cannot read a header alone, so Pillow's parsers do."""
+def _read_header(file: BinaryIO) -> tuple[int, int, int]:
+    """Width, height and orientation tag; by content, not suffix.
+
+    OpenCV cannot read a header alone, and Pillow refuses that of a survey scanner's panorama.
+    """
     start = file.read(64)
     if start.startswith(png.SIGNATURE):
-        return png.read_header(start)[:2]
+        return *png.read_header(start)[:2], 1
     if pfm := PFM_HEADER.match(start):
-        return int(pfm[2]), int(pfm[3])
-
-    from PIL import BmpImagePlugin, JpegImagePlugin, TiffImagePlugin, WebPImagePlugin
-
-    if start.startswith(TIFF_SIGNATURES):
-        tags = _tiff_tags(file)
-        return tags[TiffImagePlugin.IMAGEWIDTH], tags[TiffImagePlugin.IMAGELENGTH]
-    parsers: dict[bytes, Any] = {
-        JPEG_SIGNATURE: JpegImagePlugin.JpegImageFile,
-        b"RI": WebPImagePlugin.WebPImageFile,
-        b"BM": BmpImagePlugin.BmpImageFile,
-    }
-    if start[:2] not in parsers:
+        return int(pfm[2]), int(pfm[3]), 1
+    if not start.startswith((JPEG_SIGNATURE, *TIFF_SIGNATURES, b"RIFF", b"BM")):
         raise ValueError(
             "it is not a PNG, JPEG, TIFF, WebP, BMP or PFM" if start else "it is empty"
         )
-    file.seek(0)
-    return parsers[start[:2]](file).size
 
+    import imagesize
 
-def _tiff_tags(file: BinaryIO) -> Any:
-    """The tags alone: Pillow refuses to open several of the pixel types that depth comes in."""
-    from PIL import TiffImagePlugin
-
-    file.seek(0)
-    start = file.read(16)
-    tags = TiffImagePlugin.ImageFileDirectory_v2(start[: 16 if b"+" in start[2:4] else 8])
-    file.seek(tags.next)
-    tags.load(file)
-    return tags
+    header = imagesize.get_info(file, dpi=False, colors=False, exif_rotation=False, channels=False)
+    if header.width < 0:
+        raise ValueError("its header gives no size")
+    return header.width, header.height, header.rotation

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 from panosynth import UserError, images
-from panosynth.images.decoding import decode_pixels
+from panosynth.images.decoding import decode_pixels, read_size
 from panosynth.images.muting import muted
 from panosynth.images.reading import read_stored_depth
 from panosynth.images.writing import write_stored_depth
@@ -278,7 +278,13 @@ def test_the_size_limit_is_checked_before_decoding(tmp_path):
             images.read_depth(path)
 
 
-@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
+@pytest.mark.filterwarnings("error")
+def test_a_survey_scanner_s_jpeg_is_within_the_limit(tmp_path):
+    cv2.imwrite(tmp_path / "a.jpg", np.full((10240, 20480), 90, np.uint8))
+    assert read_size(tmp_path / "a.jpg", "rgb") == (20480, 10240)
+    assert (images.read_colour(tmp_path / "a.jpg", at_least=(512, 256)) == 90).all()
+
+
 @pytest.mark.parametrize("suffix", [*images.DEPTH_SUFFIXES, ".jpg"])
 def test_a_file_cut_short_is_named(tmp_path, suffix):
     path = tmp_path / f"cut{suffix}"
