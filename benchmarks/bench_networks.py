@@ -19,6 +19,7 @@ their gradients back, which counts at the small size.
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -32,12 +33,15 @@ from panotrain import devices
 from panotrain.camera_batch import CameraBatch, camera_batch
 from panotrain.networks import NETWORKS, Network, NetworkSpec, build_network
 from panotrain.networks.guidenet import GuidedModule
+from panotrain.training.optimiser import FusedAdam
 
 from .harness import Row, seconds
 
 PAPER_SIZE, TINY_SIZE = Camera(512, 256), Camera(256, 128)
 PAPER_BATCH = 92
 OPTIMISER_BYTES = 28
+
+adamw = partial(FusedAdam, weight_decay=0.01, decoupled_weight_decay=True)
 
 
 class UnfoldGuide(nn.Module):
@@ -106,7 +110,7 @@ def stepper(
     else:
         precision = devices.autocast(device)
         devices.place(network, device)
-    optimiser = torch.optim.AdamW(network.parameters(), 1e-4, fused=None if plain else True)
+    optimiser = (torch.optim.AdamW if plain else adamw)(network.parameters(), lr=1e-4)
     loss_of = torch.compile(network.training_step) if compiled else network.training_step
 
     def step() -> None:

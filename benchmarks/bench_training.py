@@ -29,7 +29,7 @@ from panotrain.networks import NetworkSpec, build_network
 from panotrain.training.checkpoint import CheckpointWriter, Position
 from panotrain.training.recipe import Recipe, load_recipe
 
-from .bench_networks import timed
+from .bench_networks import adamw, timed
 from .harness import Row, seconds
 
 EPOCHS = {"pretrain.epochs": 3, "finetune.epochs": 3, "runtime.tensorboard": False}
@@ -63,7 +63,7 @@ def bare_step(path: Path, recipe: Recipe, device: torch.device) -> float:
     camera = camera_batch([dataset.cache.camera(0)]).to(device)
     spec = NetworkSpec(name=recipe.model, width=recipe.width, size=dataset.cache.size)
     network = devices.place(build_network(spec), device)
-    optimiser = torch.optim.AdamW(network.parameters(), fused=True)
+    optimiser = adamw(network.parameters())
 
     def step() -> None:
         with devices.autocast(device, recipe.runtime.precision):

@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from panosynth.config import validate
 from panosynth.errors import UserError
@@ -83,8 +84,21 @@ class Weights:
                 "Load it in Python: panotrain.load(path, module=YourModule())."
             )
         # Loading must not disturb the random numbers of the program that asked for it.
-        with torch.random.fork_rng(devices=[]):
-            return self.load_into(build_network(self.spec)).eval()
+        with torch.random.fork_rng(devices=[]), _Undrawn():
+            network = build_network(self.spec)
+        return self.load_into(network).eval()
+
+
+class _Undrawn(TorchFunctionMode):
+    """Skips drawing initial weights, which takes several times as long as reading saved ones."""
+
+    def __torch_function__(
+        self, function: Any, types: Any, arguments: Any = (), options: Any = None
+    ) -> Any:
+        options = options or {}
+        if function in (nn.init.kaiming_uniform_, Tensor.uniform_, Tensor.erfinv_):
+            return arguments[0] if arguments else options["tensor"]
+        return function(*arguments, **options)
 
 
 def save_weights(

@@ -67,8 +67,30 @@ def _build(groups: list[dict], settings: Optimiser) -> torch.optim.Optimizer:
         from .muon import Muon
 
         return Muon(groups, lr=1.0, **options)
-    decoupled = settings.name == "adamw"
-    return torch.optim.Adam(groups, decoupled_weight_decay=decoupled, fused=True, **options)
+    return FusedAdam(groups, decoupled_weight_decay=settings.name == "adamw", **options)
+
+
+class FusedAdam(torch.optim.Adam):
+    """torch's CPU kernel transposes each channels-last gradient, which takes longer than the
+    update. So it is shown such filters with their axes in the order of memory."""
+
+    def __init__(self, parameters: Any, **options: Any) -> None:
+        super().__init__(parameters, fused=True, **options)
+
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        weights = [weight for group in self.param_groups for weight in group["params"]]
+        filters = [w for w in weights if w.is_cpu and w.dim() == 4 and not w.is_contiguous()]
+        self._move_axis(filters, 1, -1)
+        try:
+            super().step()
+        finally:
+            self._move_axis(filters, -1, 1)
+
+    def _move_axis(self, filters: list[Tensor], source: int, destination: int) -> None:
+        for weight in filters:
+            for tensor in (weight, weight.grad, *self.state.get(weight, {}).values()):
+                if tensor is not None and tensor.dim():
+                    tensor.data = tensor.data.movedim(source, destination)
 
 
 class _Statistics:

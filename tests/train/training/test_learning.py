@@ -14,7 +14,7 @@ from panosynth.cache import open_cache
 from panosynth.errors import UserError
 from panotrain import devices
 from panotrain.networks.base import Network, NetworkSpec
-from panotrain.training.optimiser import Updater
+from panotrain.training.optimiser import FusedAdam, Updater
 from panotrain.training.recipe import load_recipe
 from panotrain.training.schedules import learning_rate
 from panotrain.weights import read_weights
@@ -237,3 +237,18 @@ def test_a_batch_that_does_not_fit_is_cut_into_passes(cache, tmp_path, monkeypat
     assert whole == 11 and 1 < cut < 6
     torch.testing.assert_close(weight, expected)
     assert "passes" in capsys.readouterr().err
+
+
+def test_channels_last_filters_get_plain_adam_s_update_and_keep_their_shape():
+    torch.manual_seed(0)
+    plain = nn.Sequential(nn.Conv2d(2, 4, (3, 5)), nn.Conv2d(4, 6, 3).requires_grad_(False))
+    ours = devices.place(copy.deepcopy(plain), torch.device("cpu"))
+    optimisers = torch.optim.Adam(plain.parameters(), lr=0.1), FusedAdam(ours.parameters(), lr=0.1)
+    for image in torch.randn(3, 1, 2, 9, 9):
+        for network, optimiser in zip((plain, ours), optimisers, strict=True):
+            optimiser.zero_grad()
+            network(image).square().sum().backward()
+            optimiser.step()
+    torch.testing.assert_close(ours.state_dict(), plain.state_dict())
+    torch.testing.assert_close(*(optimiser.state_dict()["state"] for optimiser in optimisers))
+    assert ours[0].weight.is_contiguous(memory_format=torch.channels_last)
