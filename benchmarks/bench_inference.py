@@ -37,8 +37,11 @@ from panotrain.baselines import linear, nearest
 from panotrain.camera_batch import camera_batch
 from panotrain.completion import Completer
 from panotrain.completion_network import as_batch
+from panotrain.devices import place
 from panotrain.experiments.sweep_file import SWEEPS
 from panotrain.metrics import per_image
+from panotrain.networks import NetworkSpec, build_network
+from panotrain.weights import save_weights
 
 from .harness import Row, seconds
 
@@ -105,13 +108,13 @@ def _baselines() -> Iterator[Row]:
         (ours,) = seconds(partial(linear, sparse, True))
         (theirs,) = seconds(partial(_scipy_linear, sparse), repeats=1 if slow else 5, warm=not slow)
         yield Row(
-            f"linear, {pattern}, {2 * height}×{height}", ours, "griddata", theirs, faster_by=2
+            f"`linear`, {pattern}, {2 * height}×{height}", ours, "griddata", theirs, faster_by=2
         )
     small, huge = _room(256)[1], np.tile(sparse, (4, 4))
     ours, theirs = seconds(partial(nearest, small, True), partial(_scipy_nearest, small))
-    yield Row("nearest, 512×256", ours, "distance_transform_edt", theirs, faster_by=2)
+    yield Row("`nearest`, 512×256", ours, "distance_transform_edt", theirs, faster_by=2)
     ours, theirs = seconds(partial(linear, huge, True), partial(linear, sparse, True), repeats=1)
-    yield Row("linear, 8192×4096", ours, "16 at 2048×1024", 16 * theirs, within=1.5)
+    yield Row("`linear`, 8192×4096", ours, "16 at 2048×1024", 16 * theirs, within=1.5)
 
 
 def _complete(model: Completer, rgb: np.ndarray, sparse: np.ndarray, repeats: int) -> Row:
@@ -123,7 +126,7 @@ def _complete(model: Completer, rgb: np.ndarray, sparse: np.ndarray, repeats: in
     with model.network.register_forward_pre_hook(tick), model.network.register_forward_hook(tick):
         (ours,) = seconds(partial(model.complete, rgb, sparse), repeats=repeats, warm=repeats > 1)
     floor = median(np.diff(ticks)[::2][-repeats:])
-    what = f"complete with panofill, {rgb.shape[1]}×{rgb.shape[0]}"
+    what = f"`complete` with panofill, {rgb.shape[1]}×{rgb.shape[0]}"
     return Row(what, ours, "its forward pass", floor, within=1.1)
 
 
@@ -140,6 +143,22 @@ def _arrays(model: Completer) -> Iterator[Row]:
         rgb, sparse, truth = _room(height)
         yield _complete(model, rgb, sparse, repeats)
         yield _metrics(sparse, truth, repeats)
+
+
+def _loading(scratch: Path) -> Iterator[Row]:
+    def plainly(spec: NetworkSpec) -> None:
+        network = build_network(spec)
+        network.load_state_dict(torch.load(scratch / "plain.pt"))
+        place(network.eval(), CPU)
+
+    for name, repeats in (("panofill", 21), ("guidenet", 3)):
+        network = build_network(NetworkSpec(name=name))
+        save_weights(path := scratch / "model.safetensors", network, {})
+        torch.save(network.state_dict(), scratch / "plain.pt")
+        calls = partial(panotrain.load, path, CPU), partial(plainly, network.spec)
+        ours, theirs = seconds(*calls, repeats=repeats)
+        against = "building it, and `torch.load`"
+        yield Row(f"`panotrain.load`, `{name}`", ours, against, theirs, within=2)
 
 
 def _write_pair(folder: Path, name: object, rgb: np.ndarray, sparse: np.ndarray) -> list[Path]:
@@ -172,9 +191,9 @@ def _one_frame(model: Completer, scratch: Path, height: int, repeats: int) -> It
         warm=repeats > 1,
     )
     floor, against = loading + completion.theirs, "loading, the forward pass, and"
-    what = f"evaluate panofill, one sample of {size}"
+    what = f"`evaluate panofill`, one sample of {size}"
     yield Row(what, evaluated, f"{against} linear", floor + baseline, within=2)
-    what = f"predict with panofill, one pair of {size}"
+    what = f"`predict` with panofill, one pair of {size}"
     yield Row(what, predicted, f"{against} OpenCV's files", floor + filing, within=2)
 
 
@@ -189,9 +208,13 @@ def _many_frames(model: Completer, scratch: Path) -> Iterator[Row]:
         repeats=1,
         warm=False,
     )
-    yield Row(f"evaluate linear, {SAMPLES} samples", baseline, "script", script, faster_by=2)
-    what = f"evaluate panofill, {SAMPLES} samples"
+    yield Row(f"`evaluate linear`, {SAMPLES} samples", baseline, "script", script, faster_by=2)
+    what = f"`evaluate panofill`, {SAMPLES} samples"
     yield Row(what, network, "its completions, and linear", floor + baseline, within=1.3)
+    scoring = partial(panotrain.evaluate, model, cache.path, split="all")
+    (ours,) = seconds(scoring, repeats=1, warm=False)
+    what = f"`panotrain.evaluate` with panofill, {SAMPLES} samples"
+    yield Row(what, ours, "its completions", floor, within=1.3)
 
     scans = scratch / "scans"
     scans.mkdir()
@@ -205,7 +228,7 @@ def _many_frames(model: Completer, scratch: Path) -> Iterator[Row]:
     predict = partial(_command, "predict", scans, "-o", scratch / "out", "--device", "cpu")
     calls = partial(predict, "--no-preview"), predict, convert
     bare, previewed, script = seconds(*calls, repeats=1, warm=False)
-    what = f"predict with panofill, {SAMPLES} pairs"
+    what = f"`predict` with panofill, {SAMPLES} pairs"
     yield Row(f"{what}, no previews", bare, "griddata script", script, faster_by=2)
     yield Row(what, previewed, "griddata script, no previews", script, faster_by=2)
     ours, floor = seconds(
@@ -213,7 +236,7 @@ def _many_frames(model: Completer, scratch: Path) -> Iterator[Row]:
         partial(_from_shell, "import torch, numba, cv2"),
         repeats=1,
     )
-    yield Row("predict one pair from a shell", ours, "importing torch, numba, cv2", floor, within=2)
+    yield Row("`predict`, from a shell", ours, "importing torch, numba, cv2", floor, within=2)
 
 
 def _experiments(scratch: Path) -> Iterator[Row]:
@@ -229,13 +252,13 @@ def _experiments(scratch: Path) -> Iterator[Row]:
         _command("evaluate", folder, scratch / "rooms", "--device", "cpu")
 
     ours, theirs = seconds(lambda: sweep(next(folders)), by_hand, repeats=1)
-    yield Row("sweep, one tiny run", ours, "fit, then evaluate", theirs, within=1.2)
+    yield Row("`sweep`, one tiny run", ours, "fit, then evaluate", theirs, within=1.2)
     for number in range(100):
         weights = shutil.ignore_patterns("*.safetensors")
         shutil.copytree(scratch / "runs0/m3pt-seed0", scratch / f"many/{number}", ignore=weights)
     for what, arguments, files in (
-        ("compare 100 runs", ("compare", scratch / "many"), (scratch / "many", "*/*.json")),
-        ("list a sweep of 54 runs", ("sweep", "backbones", "--list"), (SWEEPS.folder, "back*")),
+        ("`compare`, 100 runs", ("compare", scratch / "many"), (scratch / "many", "*/*.json")),
+        ("`sweep --list`, 54 runs", ("sweep", "backbones", "--list"), (SWEEPS.folder, "back*")),
     ):
         calls = partial(_from_shell, MAIN, *arguments), partial(_from_shell, PARSE, *files)
         ours, floor = seconds(*calls, repeats=3)
@@ -261,13 +284,14 @@ def _export(model: Completer, scratch: Path) -> Iterator[Row]:
             repeats=1,
             warm=False,
         )
-        what = f"export panofill, {2 * height}×{height}, with its check"
+        what = f"`panotrain export panofill`, {2 * height}×{height}, with its check"
         floor = sizes * traced + 2 * completion
         yield Row(what, ours, "torch's exporter, and two completions", floor, within=2)
 
 
 def run(scratch: Path) -> Iterator[Row]:
     yield from _baselines()
+    yield from _loading(scratch)
     model = panotrain.load("panofill", CPU)
     yield from _arrays(model)
     yield from _one_frame(model, scratch, 32, repeats=9)

@@ -57,7 +57,7 @@ def run(scratch: Path) -> Iterator[Row]:
     yield Row(what, ours, "GuideNet's forward pass, float32", theirs, faster_by=10)
     if has_bf16(CPU):
         ours, theirs = seconds(complete, partial(forward, "bf16"), repeats=7)
-        yield Row(what, ours, "GuideNet's forward pass, bf16", theirs)
+        yield Row(what, ours, "GuideNet's forward pass, bf16", theirs, faster_by=2)
 
     rgb, sparse = _scan(1024)
     (large,) = seconds(partial(model.complete, rgb, sparse), repeats=3)

@@ -41,6 +41,20 @@ LARGE_COMMANDS = {
 }
 """Each with the file that it writes."""
 TINY_COMMANDS = LARGE_COMMANDS | {"export -o FILE.ply": "room.ply", "export -o FOLDER": "room"}
+READ_SAMPLE = "import sys, panosynth; sample = panosynth.open_cache(sys.argv[1])[0]"
+PLY_SCRIPT = """
+import numpy, plyfile
+valid = sample.depth > 0
+columns = [*sample.camera.points(sample.depth)[valid].T, *sample.rgb[valid].T]
+vertices = numpy.rec.fromarrays(columns, names="x,y,z,red,green,blue")
+plyfile.PlyData([plyfile.PlyElement.describe(vertices, "vertex")]).write(f"{sys.argv[2]}/peer.ply")
+"""
+IMAGES_SCRIPT = """
+import cv2
+cv2.imwrite(f"{sys.argv[2]}/rgb.png", sample.rgb[..., ::-1])
+for name in ("depth", "sparse"):
+    cv2.imwrite(f"{sys.argv[2]}/{name}.png", (getattr(sample, name) * 1000).astype("uint16"))
+"""
 
 
 def run(scratch: Path) -> Iterator[Row]:
@@ -53,6 +67,7 @@ def run(scratch: Path) -> Iterator[Row]:
     yield from on_few(scratch, tiny, "3 samples", TINY_COMMANDS)
     generate(rooms_source(1, (4096, 2048)), large, ["lidar"])
     yield from on_few(scratch, large, "one 4096×2048 sample", LARGE_COMMANDS)
+    yield from exporting(scratch, large)
     yield from functions(scratch, open_cache(tiny)[0])
 
 
@@ -79,9 +94,9 @@ panosynth = partial(python, "from panosynth_cli.synth import main; main()")
 def on_many(scratch: Path, large: Path) -> Iterator[Row]:
     page = scratch / "page.html"
     (text,) = seconds(panosynth("inspect", large), repeats=3)
-    yield Row("`inspect`, 10,000 samples", text, "the limit", 2, within=1)
+    yield Row("`panosynth inspect`, 10,000 samples", text, "the limit", 2, within=1)
     (html,) = seconds(panosynth("inspect", large, "--html", page), repeats=1, warm=False)
-    yield Row("`inspect --html`, 10,000 samples", html, "the limit", 15, within=1)
+    yield Row("`panosynth inspect --html`, 10,000 samples", html, "the limit", 15, within=1)
     yield Row("the size of that page", page.stat().st_size / 1e6, "the limit", 25, "MB", within=1)
 
 
@@ -90,10 +105,24 @@ def on_few(scratch: Path, cache: Path, size: str, commands: dict[str, str | None
         panosynth(*command.split()[:2], *([scratch / file] if file else []), cache)
         for command, file in commands.items()
     ]
-    opening = python("import sys, panosynth; panosynth.open_cache(sys.argv[1])[0]", cache)
+    opening = python(READ_SAMPLE, cache)
     floor, *times = seconds(opening, *calls, repeats=3)
     for command, taken in zip(commands, times, strict=True):
-        yield Row(f"`{command}`, {size}", taken, "opening the cache", floor, within=2)
+        yield Row(f"`panosynth {command}`, {size}", taken, "opening the cache", floor, within=2)
+
+
+def exporting(scratch: Path, cache: Path) -> Iterator[Row]:
+    for output, library, script in (
+        ("FILE.ply", "plyfile", PLY_SCRIPT),
+        ("FOLDER", "OpenCV", IMAGES_SCRIPT),
+    ):
+        ours, peer = seconds(
+            panosynth("export", cache, "-o", scratch / output),
+            python(f"{READ_SAMPLE}\n{script}", cache, scratch),
+            repeats=2,
+        )
+        what = f"`panosynth export -o {output}`, one 4096×2048 sample"
+        yield Row(what, ours, f"our reader, then {library}", peer, within=2)
 
 
 def functions(scratch: Path, sample: Sample) -> Iterator[Row]:
@@ -116,7 +145,7 @@ def functions(scratch: Path, sample: Sample) -> Iterator[Row]:
 
     picture = cv2.imdecode(np.frombuffer(sample._repr_png_(), np.uint8), cv2.IMREAD_COLOR)
     ours, floor = seconds(sample._repr_png_, partial(cv2.imencode, ".png", picture))
-    yield Row("a sample in a notebook", ours, "encoding its PNG", floor, within=2)
+    yield Row("a `Sample` in a notebook", ours, "encoding its PNG", floor, within=2)
 
     shown = Prediction(sample.camera, sample.rgb, sample.sparse, sample.depth, sample.depth * 1.01)
     write = partial(

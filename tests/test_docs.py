@@ -6,13 +6,19 @@ import shlex
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 from panosynth import open_cache
+from panosynth.cache.formats import FORMATS
+from panosynth.datasets.catalogue import dataset_names
 from panosynth.images import write_colour, write_depth
+from panosynth.patterns.pattern import STEPS
 from panosynth_cli import synth, train
+from panotrain.baselines import BASELINES
+from panotrain.networks import NETWORKS
 from tests.commands import panosynth, panotrain
 
 ROOT = Path(__file__).parents[1]
@@ -111,3 +117,13 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_benchmark_page_has_a_row_for_everything_that_users_call():
+    page = (ROOT / "docs/benchmarks.md").read_text()
+    subjects = re.findall(r"^\| (.*?) \|.*× as ", page, re.MULTILINE)
+    timed = set(re.findall(r"[\w-]+", " ".join(subjects)))
+    commands = [*synth.main.list_commands(None), *train.main.list_commands(None)]
+    public = [*import_module("panosynth").__all__, *import_module("panotrain").__all__]
+    registered = [*dataset_names(), *STEPS, *FORMATS, *NETWORKS, *BASELINES]
+    assert {*commands, *public, *registered} - timed == {"UserError"}
