@@ -17,4 +17,3 @@ finetune:
 augment:
   flip: true
   yaw: true
-  fresh_patterns: true  # stored points would turn with the scene, and be learnt by heart
