@@ -9,7 +9,7 @@ import numpy as np
 
 from panosynth.cameras import Camera
 from panosynth.datasets import SourceOptions
-from panosynth.datasets.intrinsics import read_intrinsics
+from panosynth.datasets.intrinsics import doubts, read_intrinsics
 from panosynth.datasets.loading import is_panorama
 from panosynth.errors import UserError
 from panosynth.images.encoding import Encoding
@@ -108,6 +108,8 @@ class Predictor:
         intrinsics = self.options.intrinsics or (job.intrinsics and read_intrinsics(job.intrinsics))
         height, width = rgb.shape[:2]
         if intrinsics:
+            for note in doubts(intrinsics, width, height):
+                self._say_once(note)
             return Camera(width, height, intrinsics).resized(*size)
         if not is_panorama(*size) or not same_shape(size, (width, height)):
             raise UserError(
@@ -122,11 +124,14 @@ class Predictor:
             dense = self.model.complete(given.rgb, given.sparse, camera, self.denoise)
         except UserError as error:
             raise UserError(f"{given.job.sparse}: {error}") from None
-        note = self.model.mismatch((camera.width, camera.height), camera.panoramic)
-        if note and note not in self._said:
-            self._said.add(note)
-            say(f"{note} --size changes the size to work at.")
+        if note := self.model.mismatch((camera.width, camera.height), camera.panoramic):
+            self._say_once(f"{note} --size changes the size to work at.")
         return given, dense
+
+    def _say_once(self, note: str) -> None:
+        if note not in self._said:
+            self._said.add(note)
+            say(note)
 
     def _as_stored(self, given: _Input, dense: np.ndarray) -> np.ndarray:
         """`dense` in the input's type and unit, held within what that type can store."""

@@ -7,7 +7,7 @@ without those words are one sample.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 
 from .entry import DEPTH, RGB, SPARSE
@@ -64,21 +64,12 @@ def pair_folder(root: Path, skips: Test = _never, ignores: Test = _never) -> Fou
     """
     top = absolute(root)
     files = list(_files_under(top, skips, ignores))
-    found = _pair(files)
     # What is left may lie in folders such as train_rgb and train_depth, or use rarer spellings.
-    for read_again in (partial(describe, loosely=True), respelt):
-        if not found.unpaired:
-            break
-        paired = _paths_in(found)
-        left = (read_again(file.path, top) for file in files if file.path not in paired)
-        more = _pair(filter(None, left))
-        paired = _paths_in(more)
-        found = Found(
-            found.samples + more.samples,
-            [path for path in found.lone_colour if path not in paired],
-            [path for path in found.lone_depth if path not in paired],
-        )
-    return found
+    return _pair_patiently(
+        files,
+        lambda file: describe(file.path, top, loosely=True),
+        lambda file: respelt(file.path, top),
+    )
 
 
 def pair_folders(colour_root: Path, sparse_root: Path, ignores: Test = _never) -> Found:
@@ -88,12 +79,36 @@ def pair_folders(colour_root: Path, sparse_root: Path, ignores: Test = _never) -
         for sample in found.samples:
             sample.files.setdefault(SPARSE, sample.files.pop(DEPTH, ""))
         return found
-    return _pair(
+    tops: dict[str | None, str] = {RGB: absolute(colour_root), SPARSE: absolute(sparse_root)}
+    files = [
         file._replace(role=role)
-        for role, root in ((RGB, colour_root), (SPARSE, sparse_root))
-        for file in _files_under(absolute(root), _never, ignores)
+        for role, top in tops.items()
+        for file in _files_under(top, _never, ignores)
         if file.path.lower().endswith(SUFFIXES[role])
-    )
+    ]
+
+    def read_again(file: File) -> File | None:
+        again = respelt(file.path, tops[file.role])
+        return again and again._replace(role=file.role)
+
+    return _pair_patiently(files, read_again)
+
+
+def _pair_patiently(files: list[File], *readings: Callable[[File], File | None]) -> Found:
+    """Files that find no partner get each of the further `readings` in turn."""
+    found = _pair(files)
+    for read_again in readings:
+        if not found.unpaired:
+            break
+        paired = _paths_in(found)
+        more = _pair(filter(None, (read_again(file) for file in files if file.path not in paired)))
+        paired = _paths_in(more)
+        found = Found(
+            found.samples + more.samples,
+            [path for path in found.lone_colour if path not in paired],
+            [path for path in found.lone_depth if path not in paired],
+        )
+    return found
 
 
 def _files_under(top: str, skips: Test, ignores: Test) -> Iterator[File]:

@@ -1,8 +1,11 @@
 """Settling how samples are loaded, and refusing at once what would fail for every one."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+
+import numpy as np
 
 from ..cameras import Camera
 from ..errors import UserError
@@ -10,7 +13,8 @@ from ..images.decoding import read_size
 from ..images.reading import same_shape
 from ..images.units import to_metres
 from ..seeding import evenly
-from .entry import DEPTH, RGB, SPARSE, Entry
+from .entry import DEPTH, INTRINSICS, RGB, SPARSE, Entry
+from .intrinsics import doubts, read_intrinsics
 from .loading import FileLoader, encodings, is_panorama, not_a_panorama, read_depths
 from .options import Size, SourceOptions
 from .records import FileRecord
@@ -30,11 +34,16 @@ def plan_loader(
 ) -> FileLoader:
     probes = evenly(records, PROBED)
     if options.depth_scale or probes[0].encoding.scale is None:
-        notes += _check_depth(probes)
+        notes += _check_depth(probes, bool(options.depth_scale))
     intrinsics = options.intrinsics or entry.intrinsics
     intrinsics_size = None if options.intrinsics else entry.intrinsics_size
     if intrinsics and not intrinsics_size:
         intrinsics_size = _usual_size(probes, RGB, panoramic)
+        notes += doubts(intrinsics, *intrinsics_size)
+    elif not (intrinsics or panoramic or entry.layouts):
+        files = probes[0].by_role
+        with suppress(UserError):  # The run names it among the bad files.
+            notes += doubts(read_intrinsics(files[INTRINSICS]), *read_size(files[RGB], RGB))
     crop = None if options.no_crop or panoramic else entry.crop
     if crop:
         notes.append("Taking the dataset's standard crop; --no-crop keeps the whole frame.")
@@ -47,7 +56,7 @@ def plan_loader(
     return FileLoader(size, panoramic, intrinsics, intrinsics_size, crop, entry.sparse_is_raster)
 
 
-def _check_depth(probes: Sequence[FileRecord]) -> list[str]:
+def _check_depth(probes: Sequence[FileRecord], scaled: bool) -> list[str]:
     """A unit that fits none of the probes is the command's mistake, not some files' fault.
 
     Returns notes on the first probe that it fits.
@@ -66,13 +75,23 @@ def _check_depth(probes: Sequence[FileRecord]) -> list[str]:
         except UserError as error:
             errors.append(error)
             continue
-        if SPARSE in metres or (covered := (metres[DEPTH] > 0).mean()) >= LEAST_DENSE:
-            return []
-        return [
+        return list(_depth_notes(record, metres, scaled))
+    raise errors[0]
+
+
+def _depth_notes(record: FileRecord, metres: dict[str, np.ndarray], scaled: bool) -> Iterator[str]:
+    role, depth = next(iter(metres.items()))
+    # A unit that is ten times off is still plausible, but not to one who knows the place.
+    if scaled and depth.any():
+        yield (
+            f"The median depth of {record.by_role[role]} is {np.median(depth[depth > 0]):.3g} m. "
+            "If it should not be, change --depth-scale."
+        )
+    if SPARSE not in metres and (covered := (depth > 0).mean()) < LEAST_DENSE:
+        yield (
             f"{record.by_role[DEPTH]} has depth at only {covered:.0%} of its pixels, yet is taken "
             "for ground truth. If these are a sensor's sparse maps, give --depth-is-sparse."
-        ]
-    raise errors[0]
+        )
 
 
 def _own_size(probes: Sequence[FileRecord], panoramic: bool) -> Size:

@@ -67,8 +67,11 @@ def _files(name: str, entry: Entry, root: Path, options: SourceOptions) -> Sourc
         notes.append("All are for training; --split val=10% --split test=10% holds some out.")
     notes = [counts(records, entry.expected), *notes]
     if options.count and options.count < len(records):
+        splits = {record.split for record in records}
         records = evenly(records, options.count)
         notes.append(f"Taking {options.count:,} of them.")
+        if lost := sorted(splits - {record.split for record in records}):
+            notes.append(f"That leaves none for {' or '.join(lost)}. To get some, raise --count.")
     if not entry.layouts:
         records = with_marked_scenes(records, every_sample, rule)
     notes += shared_scenes(records)

@@ -244,6 +244,8 @@ def test_a_folder_without_samples_is_explained(tmp_path, names, hint):
         '{"width": 640, "cx": 320, "cy": 240, "fx": 5e2, "fy": 510.0}',
         "camera:\n  Fx: 500\n  Cx: 320\n  Fy: 510\n  Cy: 240\n",
         "fx;fy;cx;cy\n500;510;320;240\n",
+        '"width","cx","fx","cy","fy"\r\n"640","320","500","240","510"\r\n',
+        '{"fx":"500","fy":"510","cx":"320","cy":"240"}',
     ],
 )
 def test_stored_intrinsics_may_be_labelled(tmp_path, text):
@@ -252,3 +254,57 @@ def test_stored_intrinsics_may_be_labelled(tmp_path, text):
     (tmp_path / "two cameras").write_text(text * 2)
     with pytest.raises(UserError, match="intrinsics"):
         parse_intrinsics(tmp_path / "two cameras")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("fx = 1,529.5\nfy = 510\ncx = 320\ncy = 240", "'1,529.5' for fx"),
+        ("fx: 500\nfy: 510,5\ncx: 320\ncy: 240", "'510,5' for fy"),
+        ("fx: 500\nfy: 510\ncx: 640/2\ncy: 240", "'640/2' for cx"),
+        ("fx:\nfy: 510\ncx: 320\ncy: 240", "'' for fx"),
+        ('{"fx": 500, "fy": 510, "ppx": 320, "ppy": 240}', "no values named cx"),
+        ("fx;fy;cx;cy\n500,5;510;320;240", "intrinsics"),
+    ],
+)
+def test_a_labelled_value_is_not_read_in_part(tmp_path, text, cause):
+    (tmp_path / "camera").write_text(text)
+    with pytest.raises(UserError, match=cause):
+        parse_intrinsics(tmp_path / "camera")
+
+
+@pytest.mark.parametrize(
+    ("intrinsics", "doubted"),
+    [("52,52,31,25", 0), ("26,26,16,12", 1), ("0.8,1.1,0.5,0.5", 1), ("52,32,52,24", 1)],
+)
+def test_intrinsics_that_do_not_suit_the_frames_are_pointed_out(tmp_path, intrinsics, doubted):
+    rgb, depth = trees.scan(64, 48)
+    trees.picture(tmp_path / "1_rgb.png", rgb)
+    trees.exr(tmp_path / "1_depth.exr", Z=depth)
+    (tmp_path / "1_intrinsics.txt").write_text(intrinsics)
+    for given in (intrinsics, None):
+        notes = find_source("folder", tmp_path, SourceOptions(intrinsics=given)).notes
+        assert sum("far from the middle" in note for note in notes) == doubted
+
+
+def test_a_plausible_but_wrong_unit_shows_in_metres(tmp_path):
+    trees.picture(tmp_path / "1_rgb.png", trees.scan(16, 8)[0])
+    trees.depth_png(tmp_path / "1_depth.png", np.full((8, 16), 2.5), 1000)
+    notes = find_source("folder", tmp_path, SourceOptions(depth_scale=100)).notes
+    assert any("1_depth.png is 25 m" in note for note in notes)
+
+
+def test_two_folders_pair_whatever_the_padding(tmp_path):
+    trees.touch(tmp_path, ["a/7.jpg", "a/8.jpg", "a/9.jpg", "b/0007.png", "b/008_range.png"])
+    found = pair_folders(tmp_path / "a", tmp_path / "b")
+    pairs = {sample.id: sample.files["sparse"].rpartition("/")[2] for sample in found.samples}
+    assert pairs == {"7": "0007.png", "8": "008_range.png"}
+    assert found.unpaired == [str(tmp_path / "a/9.jpg")]
+
+
+def test_a_count_that_empties_a_split_says_so(tmp_path):
+    for frame in range(10):
+        trees.picture(tmp_path / f"{frame}_rgb.png", trees.scan(16, 8)[0])
+        trees.exr(tmp_path / f"{frame}_depth.exr", Z=trees.scan(16, 8)[1])
+    notes = find_source("folder", tmp_path, SourceOptions(count=2, shares={"val": 0.1})).notes
+    assert any("none for val" in note for note in notes)

@@ -130,7 +130,9 @@ def test_colour_may_be_larger_and_intrinsics_are_in_its_pixels():
     cv2.imwrite("small.png", MILLIMETRES[:, :48].copy())
     files = ["large.jpg", "small.png", "--depth-scale", 1000]
     assert "--intrinsics" in predict(*files, "-o", "a.png", fails=True).stderr
-    predict(*files, "-o", "a.png", "--intrinsics", "160,160,95.5,63.5", "--ply")
+    of_depth = predict(*files, "-o", "a.png", "--intrinsics", "40,40,23.5,15.5")
+    of_colour = predict(*files, "-o", "a.png", "--intrinsics", "160,160,95.5,63.5", "--ply")
+    assert "Check the intrinsics" in of_depth.stderr and "Check" not in of_colour.stderr
     expected = Camera.pinhole(48, 32, 40, 40, 23.5, 15.5).points(stored("a.png") / 1000)
     points = PlyData.read("a_points.ply")["vertex"]
     np.testing.assert_allclose(points["x"], expected[..., 0].ravel(), atol=1e-3)
