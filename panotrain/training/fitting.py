@@ -55,7 +55,8 @@ def fit(
         changes = overrides if isinstance(overrides, Mapping) else parse_overrides(overrides)
         initial = read_weights(init) if init else None
         own = None if network is None else wrap_module(network)
-        recipe = load_recipe(recipe or _default_recipe(initial), changes)
+        chosen = recipe or _default_recipe(initial)
+        recipe = load_recipe(chosen, changes)
         recipe = _with_network(recipe, changes, own, initial)
         device = choose_device(recipe.runtime.device)
         world = join(device)
@@ -77,6 +78,8 @@ def fit(
                     f"{init} is already fine-tuned, and masked pre-training will undo that. "
                     "To build on it instead, give --pretrain-epochs 0 or --recipe adapt."
                 )
+            if initial is None and own is None and (advice := _advice(chosen, recipe, device)):
+                world.say(advice)
             gradients, courses = _plan(place(model, device), streams, world, device)
             bookmark = Bookmark(folder.checkpoint, courses, world, listener, status == "started")
             loop = Loop(bookmark, gradients, folder, provenance(recipe, corpus, initial))
@@ -99,6 +102,21 @@ def _default_recipe(initial: Weights | None) -> str | Recipe:
     if _is_finished(initial):
         return FOR_TRAINED_WEIGHTS
     return load_recipe(BASE, {"pretrain.epochs": 0}) if initial else BASE
+
+
+def _advice(chosen: str | Path | Recipe, recipe: Recipe, device: torch.device) -> str | None:
+    """For a run from random weights that its user may not have meant."""
+    if chosen == FOR_TRAINED_WEIGHTS or (chosen == BASE and recipe.model == "panofill"):
+        return (
+            f"This {recipe.model} starts from random weights. "
+            "To build on the bundled model instead, give --init panofill and another -o."
+        )
+    if chosen == BASE and device.type == "cpu" and recipe.width >= 1:
+        return (
+            "The paper's recipe is meant for GPUs: on a CPU, one step can take minutes. "
+            "For a quick run, give --recipe demo or --init panofill, and another -o."
+        )
+    return None
 
 
 def _check_ranks(recipe: Recipe, world: World, device: torch.device) -> None:

@@ -1,9 +1,10 @@
 """Signals that ask a run to save and stop. A handler only takes note; the loop does the rest."""
 
+import os
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 EXIT_STATUS = 75
 """EX_TEMPFAIL: the run was saved, and the same command will continue it."""
@@ -22,6 +23,11 @@ class Listener:
         if number == signal.SIGINT and self.heard:
             raise KeyboardInterrupt
         self.heard = True
+        if number == signal.SIGINT:
+            # A step can take minutes. print() must not be entered twice, and Ctrl-C may have
+            # ended the reader of a pipe.
+            with suppress(OSError):
+                os.write(2, b"\nSaving after this step. Press Ctrl-C again to stop without that.\n")
 
 
 @contextmanager

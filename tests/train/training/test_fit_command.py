@@ -108,6 +108,30 @@ def test_a_signal_gives_status_75_and_the_same_command_resumes(frames, run):
     assert read_weights(run).provenance["stage"] == "pretrain"
 
 
+def test_ctrl_c_is_answered_at_once(capfd):
+    with listening() as listener:
+        signal.raise_signal(signal.SIGINT)
+        assert listener.heard and "Ctrl-C again" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        ("--model panofill", "random weights"),
+        ("--recipe adapt --set width=0.0625", "random weights"),
+        ("--model guidenet-small", "meant for GPUs"),
+        ("--init panofill", None),
+        ("--recipe demo", None),
+    ],
+)
+def test_a_run_that_may_not_be_meant_gets_advice(frames, run, words, advice):
+    arguments = ["fit", frames.path, "-o", run, "--device", "cpu", *words.split(), *NO_BOARD]
+    with listening():
+        signal.raise_signal(signal.SIGUSR1)
+        said = panotrain(*arguments, fails=True).stderr
+    assert advice in said if advice else "another -o" not in said
+
+
 def test_tpvds_recipe_trains_on_pinhole_frames(tmp_path, run):
     camera = Camera.pinhole(64, 48, 50, 50, 31.5, 23.5)
     cache = cache_of(tmp_path / "pinhole", random_frames(3, camera=camera), splits=SPLITS[5:8])
