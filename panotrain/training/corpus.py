@@ -78,7 +78,10 @@ class Corpus:
             self.pools["pretrain"] = Pool(pool.train, evenly(pool.val, limit))
         if recipe.finetune.epochs:
             pool = Pool([item for item in train if item.feed.finetunes], val)
-            pool = self._with_depth(pool, "Fine-tuning", "pre-train alone: --finetune-epochs 0")
+            instead = "complete the files as they are with `panotrain predict`"
+            if recipe.pretrain.epochs:
+                instead = "pre-train alone: --finetune-epochs 0"
+            pool = self._with_depth(pool, "Fine-tuning", instead)
             self.pools["finetune"] = Pool(pool.train, evenly(pool.val, limit))
             if not pool.val:
                 self.notes.append("There is no validation data, so the last weights will be kept.")

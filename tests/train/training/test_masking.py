@@ -106,6 +106,8 @@ def test_raw_captures_can_be_pre_trained_on_but_not_fine_tuned(tmp_path, run):
     raw = cache_of(tmp_path / "raw", without_dense(numbered_frames(5))).path
     with pytest.raises(UserError, match=r"needs dense depth.*--finetune-epochs 0"):
         fit_toy(raw, run)
+    with pytest.raises(UserError, match=r"needs dense depth.*panotrain predict"):
+        fit_toy(raw, run, changes={"pretrain.epochs": 0})
     assert len(flat(fit_toy(raw, run, changes={"finetune.epochs": 0}).trained)) == 10
 
 
