@@ -20,7 +20,7 @@ TIFF_TYPES = (np.uint16, np.int16, np.uint32, np.int32, np.float64)
 def write_colour(path: Path | str, rgb: np.ndarray) -> None:
     """Write H×W×3 RGB uint8 in the format that the suffix names."""
     path = _checked(path, COLOUR_SUFFIXES)
-    if rgb.dtype not in (np.uint8, np.uint16) or rgb.shape[2:] not in ((3,), (4,)):
+    if rgb.dtype not in (np.uint8, np.uint16) or rgb.shape[2:] not in ((3,), (4,)) or not rgb.size:
         raise UserError(f"Cannot write {rgb.dtype} {rgb.shape} to {path}. Give H×W×3 uint8.")
     _write_picture(path, rgb[..., :3])
 
@@ -29,6 +29,8 @@ def write_depth(path: Path | str, metres: np.ndarray, scale: float | None = None
     """Write H×W depth: PNG in 16 bits at `scale` units in a metre, the rest in float32 metres."""
     path = _checked(path, DEPTH_SUFFIXES)
     metres = np.asarray(metres, np.float32)
+    if metres.shape[2:] == (1,):
+        metres = metres[..., 0]
     if metres.ndim != 2 or not metres.size:
         raise UserError(f"Cannot write an array of shape {metres.shape} to {path}. Give H×W depth.")
     is_png = path.suffix.lower() == ".png"

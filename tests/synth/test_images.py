@@ -141,6 +141,14 @@ def test_libpng_and_pillow_read_the_pngs_that_we_write(tmp_path, shape):
     np.testing.assert_array_equal(cv2.imread(str(path), cv2.IMREAD_UNCHANGED), units, strict=True)
 
 
+@pytest.mark.parametrize("suffix", images.DEPTH_SUFFIXES)
+def test_depth_may_come_as_one_channel(tmp_path, suffix):
+    path, metres = tmp_path / f"a{suffix}", np.arange(1, 13, dtype=np.float32).reshape(3, 4)
+    scale = 1000 if suffix == ".png" else None
+    images.write_depth(path, metres[..., None], scale)
+    np.testing.assert_allclose(images.read_depth(path, scale), metres, strict=True)
+
+
 def test_other_formats_keep_the_order_of_colours(tmp_path):
     images.write_colour(tmp_path / "a.bmp", RGB)
     with Image.open(tmp_path / "a.bmp") as written:
@@ -152,6 +160,7 @@ def test_other_formats_keep_the_order_of_colours(tmp_path):
     [
         (images.write_colour, RGB / 255),
         (images.write_colour, RGB[..., 0]),
+        (images.write_colour, RGB[:0]),
         (images.write_depth, RGB),
     ],
 )
