@@ -8,6 +8,8 @@ from datetime import timedelta
 from typing import Protocol
 
 LOG_INTERVAL_SECONDS = 30
+SETTLING_SECONDS = 1
+"""Workers report in bursts, so a shorter stretch says little about the pace."""
 
 
 class Advance(Protocol):
@@ -23,17 +25,24 @@ def say(message: str) -> None:
 def progress(title: str, total: int, done: int = 0, quiet: bool = False) -> Iterator[Advance]:
     """Track `total` samples, of which `done` were finished by an earlier run."""
     started, resumed_at = time.monotonic(), done
+    first_report: tuple[float, int] | None = None
     display = _bar if sys.stderr.isatty() and not quiet else _log_lines
     with display(title, total) as show:
 
         def advance(count: int, note: str = "") -> None:
-            nonlocal done
+            nonlocal done, first_report
             done += count
             if quiet or done == resumed_at:
                 return
-            rate = (done - resumed_at) / max(time.monotonic() - started, 1e-9)
-            left = timedelta(seconds=round((total - done) / rate))
-            status = f"{done}/{total}, {rate:.1f} samples/s, {left} left"
+            now, status = time.monotonic(), f"{done}/{total}"
+            # The first samples wait for workers and compilers, so the pace is taken after them.
+            since, before = first_report = first_report or (now, done)
+            if done >= total:
+                status += f", {(done - resumed_at) / max(now - started, 1e-9):.1f} samples/s"
+            elif done > before and now - since >= SETTLING_SECONDS:
+                rate = (done - before) / (now - since)
+                left = timedelta(seconds=round((total - done) / rate))
+                status += f", {rate:.1f} samples/s, {left} left"
             show(done, f"{status}, {note}" if note else status)
 
         yield advance

@@ -11,7 +11,7 @@ from panosynth.cache.layout import DEFAULT_FORMAT
 from ..source_options import parse_source_options, source_options
 
 
-@click.command("generate")
+@click.command("generate", context_settings={"allow_extra_args": True})
 @click.argument("dataset")
 @click.argument("root", required=False, type=click.Path(path_type=Path))
 @click.option(
@@ -85,6 +85,11 @@ def command(
     panosynth generate rooms -o cache --count 200
     panosynth generate folder captures -o cache --depth-scale mm --split val=10%
     """
+    if extra := click.get_current_context().args:
+        raise click.UsageError(
+            f"{extra[0]} is one argument too many. ROOT is the one folder that holds both colour "
+            "and depth, in any subfolders. An option takes one value: repeat it to give more."
+        )
     from panosynth.datasets import find_source
     from panosynth.generate import Part, generate, parse_patterns
     from panosynth.progress import say

@@ -99,6 +99,7 @@ def test_options_reach_the_patterns(captures, cache):
         ("--part 4/3", "is not I/N"),
         ("--part 0/0", "is not I/N"),
         ("--part /3", "is not I/N"),
+        ("depth", "depth is one argument too many"),
     ],
 )
 def test_a_mistake_is_explained_and_does_not_block_the_next_try(captures, cache, options, cause):
