@@ -49,8 +49,9 @@ class FloatConv(Conv):
     """Stays float32 under autocast: for the layers that read or write metres."""
 
     def forward(self, image: Tensor, wraps: bool = False) -> Tensor:
+        thin = self.out_channels <= 2 and self.kernel_size == (3, 3) and self.stride == (1, 1)
         with full_precision(image):
-            if self.out_channels > 2 or self.kernel_size != (3, 3) or torch.compiler.is_compiling():
+            if not thin or torch.compiler.is_compiling():
                 return super().forward(image.to(self.weight.dtype), wraps)
             output = thin_conv(image, self.weight, wraps)
             return output if self.bias is None else output + self.bias[:, None, None]

@@ -55,6 +55,11 @@ def test_convolution_to_depth(wraps, outputs, width):
     assert_convolves(FloatConv(3, outputs, bias=outputs == 1).double(), 5, width, wraps)
 
 
+@pytest.mark.parametrize("wraps", [False, True])
+def test_convolution_to_depth_keeps_its_stride(wraps):
+    assert_convolves(FloatConv(3, 1, stride=2).double(), 6, 8, wraps)
+
+
 def test_convolution_to_depth_loses_nothing_to_bf16():
     layer, features = FloatConv(8, 1, bias=True), torch.randn(2, 8, 5, 7).bfloat16()
     with torch.autocast("cpu", torch.bfloat16):
