@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from panosynth.cache.layout import MANIFEST
 from panosynth.errors import UserError, unknown_name
 
 from ..devices import choose_device
@@ -23,7 +24,7 @@ def locate_caches(
     known = dict.fromkeys(name for run in every for name in run.caches)
     for name in given.keys() - known:
         raise unknown_name("cache name", name, known)
-    if folder.name in known and not (folder / folder.name).exists():
+    if folder.name in known and (folder / MANIFEST).exists():
         folder = folder.parent  # It is one of the caches.
     paths = {name: given.get(name, folder / name) for run in runs for name in run.caches}
     if missing := [f"{name} (at {path})" for name, path in paths.items() if not path.exists()]:

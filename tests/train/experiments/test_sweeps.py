@@ -6,6 +6,7 @@ import pytest
 
 from panosynth import Camera, UserError
 from panotrain.experiments.sweep_file import SWEEPS, expand_sweep
+from panotrain.experiments.sweeping import locate_caches
 from panotrain.networks import NETWORKS
 from tests.caches import cache_of, random_frames
 from tests.commands import panotrain
@@ -144,6 +145,14 @@ def test_missing_caches_are_named_before_any_training(caches, tmp_path):
     result = panotrain("sweep", "cross-dataset", "-o", tmp_path / "runs", *given, fails=True)
     assert "matterport3d (at" in result.stderr
     assert not (tmp_path / "runs").exists()
+
+
+def test_a_folder_named_after_one_cache_may_hold_the_others(caches, tmp_path):
+    runs, folder = expand_sweep("cross-dataset"), tmp_path / "stanford2d3d"
+    for name in ("matterport3d", "3d60"):
+        (folder / name).mkdir(parents=True)
+    paths = locate_caches(runs, runs, folder, {"stanford2d3d": caches / "stanford2d3d"})
+    assert paths["3d60"] == folder / "3d60"
 
 
 @pytest.mark.parametrize("grid", ["model: [enet, guidnet]", "patterns: [grid, lidar]"])
