@@ -23,6 +23,10 @@ JPEG_REDUCTIONS = {
     1: cv2.IMREAD_COLOR,
 }
 TIFF_SIGNATURES = (b"II", b"MM")
+BIG_ENDIAN_BIGTIFF = b"MM\0+"
+TIFF_WIDTH, TIFF_HEIGHT, TIFF_ORIENTATION = 256, 257, 274
+TIFF_INTEGER_BYTES = {3: 2, 4: 4, 16: 8}
+"""By a tag's type."""
 UNTURNED = {2: (0, -1), 3: (2, 1), 4: (2, -1), 5: (3, -1), 6: (1, 1), 7: (1, -1), 8: (3, 1)}
 """By orientation tag: the quarter turns to the left and the column step that undo it."""
 PFM_HEADER = re.compile(rb"P([Ff])\s+(\d+)\s+(\d+)\s+(-?)\S+ *\r?\n")
@@ -156,6 +160,8 @@ def _read_header(file: BinaryIO) -> tuple[int, int, int]:
         raise ValueError(
             "it is not a PNG, JPEG, TIFF, WebP, BMP or PFM" if start else "it is empty"
         )
+    if start.startswith(BIG_ENDIAN_BIGTIFF):  # imagesize knows only the little-endian form.
+        return _read_bigtiff_header(file, int.from_bytes(start[8:16]))
 
     import imagesize
 
@@ -163,3 +169,14 @@ def _read_header(file: BinaryIO) -> tuple[int, int, int]:
     if header.width < 0:
         raise ValueError("its header gives no size")
     return header.width, header.height, header.rotation
+
+
+def _read_bigtiff_header(file: BinaryIO, tags_at: int) -> tuple[int, int, int]:
+    file.seek(min(tags_at, file.seek(0, io.SEEK_END)))
+    tags = {}
+    for _ in range(int.from_bytes(file.read(8))):
+        tag, kind, value = struct.unpack(">HH8x8s", file.read(20))
+        tags[tag] = int.from_bytes(value[: TIFF_INTEGER_BYTES.get(kind, 0)])
+    if not {TIFF_WIDTH, TIFF_HEIGHT} <= tags.keys():
+        raise ValueError("its header gives no size")
+    return tags[TIFF_WIDTH], tags[TIFF_HEIGHT], tags.get(TIFF_ORIENTATION, 1)

@@ -88,6 +88,24 @@ def test_a_tiff_s_orientation_turns_nothing(tmp_path, orientation):
         np.testing.assert_array_equal(read(tmp_path / "a.tif"), stored)
 
 
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_a_big_endian_bigtiff_is_read(tmp_path, orientation):
+    pixels = (DEPTH * 1000).astype(">u2")
+    shorts = {257: 12, 258: 16, 262: 1, 274: orientation}
+    longs = {256: 24, 273: 16, 279: pixels.nbytes}
+    tags = [struct.pack(">HHQH6x", tag, 3, 1, value) for tag, value in shorts.items()]
+    tags += [struct.pack(">HHQI4x", tag, 4, 1, value) for tag, value in longs.items()]
+    start = b"MM\0+" + struct.pack(">HHQ", 8, 0, 16 + pixels.nbytes) + pixels.tobytes()
+    data = b"".join([start, len(tags).to_bytes(8), *sorted(tags), bytes(8)])
+    (path := tmp_path / "a.tif").write_bytes(data)
+    assert read_size(path, "depth") == (24, 12)
+    np.testing.assert_array_equal(read_stored_depth(path), pixels)
+    for damaged in (data[:100], data[:-30], data[:8] + b"\xff" * 8 + data[16:]):
+        path.write_bytes(damaged)
+        with pytest.raises(UserError, match="is damaged"):
+            read_size(path, "depth")
+
+
 @pytest.mark.parametrize(
     ("header", "kind", "channels"),
     [
