@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from onnxscript import optimizer
+from onnxscript import ir, optimizer
 from torch import Tensor, nn
 
 from panosynth.cameras import Camera, Intrinsics
@@ -132,6 +132,8 @@ def _write(graph: nn.Module, example: tuple[Tensor, ...], path: Path) -> None:
     optimizer.inline(program.model)
     optimizer.fold_constants(program.model, onnx_shape_inference=True)
     optimizer.remove_unused_nodes(program.model)
+    # Folding leaves a copy of a frame-sized table for each place that computed it.
+    ir.passes.common.DeduplicateHashedInitializersPass()(program.model)
     # Each node carries a stack trace, with the paths of the machine that exported it.
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()

@@ -1,4 +1,5 @@
 import numpy as np
+import onnx
 import pytest
 
 from panosynth import Camera, sparsify
@@ -27,6 +28,14 @@ def test_the_file_gives_what_complete_gives(tmp_path):
     panotrain("export", weights, "-o", tmp_path / "model.onnx")
     check_against_complete(tmp_path / "model.onnx", weights, Camera.equirectangular(128, 64))
     assert b"site-packages" not in (tmp_path / "model.onnx").read_bytes()
+
+
+@pytest.mark.slow
+def test_each_constant_is_stored_once(tmp_path):
+    onnx_export.export_onnx("panofill", tmp_path / "a.onnx", (64, 32))
+    constants = onnx.load(tmp_path / "a.onnx").graph.initializer
+    distinct = {(each.data_type, *each.dims, each.raw_data) for each in constants}
+    assert len(distinct) == len(constants)
 
 
 @pytest.mark.slow
