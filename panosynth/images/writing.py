@@ -13,8 +13,8 @@ from .suffixes import COLOUR_SUFFIXES, DEPTH_SUFFIXES
 
 LARGEST_STORED = 65534
 """65535 reads as missing."""
-TIFF_TYPES = (np.uint16, np.int16, np.uint32, np.int32, np.float64)
-"""Besides float32."""
+TIFF_TYPES = ("u2", "i2", "i4", "f8", *(["u4"] if hasattr(cv2, "CV_32U") else []))
+"""Besides float32. OpenCV 4 has no uint32."""
 
 
 def write_colour(path: Path | str, rgb: np.ndarray) -> None:

@@ -32,7 +32,9 @@ def place(path):
 def picture(path, pixels):
     if pixels.ndim == 3:
         pixels = pixels[..., [2, 1, 0, 3][: pixels.shape[2]]]
-    place(path).write_bytes(cv2.imencode(path.suffix.lower(), pixels)[1].tobytes())
+    # OpenCV 4 would store three float channels in the lossy LogLuv.
+    lossless = [cv2.IMWRITE_TIFF_COMPRESSION, 1] if pixels.dtype == np.float32 else []
+    place(path).write_bytes(cv2.imencode(path.suffix.lower(), pixels, lossless)[1].tobytes())
     return path
 
 
