@@ -29,7 +29,8 @@ Weighting = Literal["pixel", "solid angle"]
 class Protocol:
     """What is scored, and how."""
 
-    split: str = "test"
+    split: str | None = "test"
+    """None, like "all", is every split, as for `open_cache`."""
     pattern: str | None = None
     """None is one that the model was trained on, if the cache has it, else the cache's first."""
     max_depth: float | None = None
@@ -59,7 +60,7 @@ class Case(NamedTuple):
 def open_for_scoring(path: str | Path, protocol: Protocol, trained_on: Sequence[str]) -> Cache:
     """The protocol's split and pattern. `trained_on` are the patterns that the model knows."""
     split, whole = protocol.split, open_cache(path, pattern=protocol.pattern)
-    if split not in (ALL_SPLITS, *whole.splits):
+    if split not in (None, ALL_SPLITS, *whole.splits):
         raise UserError(
             f"{path} has no split {split!r}, only {', '.join(dict.fromkeys(whole.splits))}. "
             f"Give --split with one of those, or with {ALL_SPLITS}."

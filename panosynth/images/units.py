@@ -12,7 +12,7 @@ BEYOND_RANGE = 1e4
 """Metres from which a value is a renderer's code for nothing, such as 1e10."""
 LARGEST_16_BIT, LARGEST_HALF = 65535, 65504
 """Codes for nothing in any unit, which outlive a copy into a wider type."""
-UNIT_ADVICE = "Give the units in a metre with --depth-scale: 1000 for millimetres."
+UNIT_ADVICE = "Give the units in a metre with --depth-scale: 1000 for millimetres, 1 for metres."
 
 
 def to_metres(stored: np.ndarray, encoding: Encoding, path: Path) -> np.ndarray:

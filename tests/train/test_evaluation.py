@@ -194,3 +194,8 @@ def test_python_gives_what_the_command_prints(cache):
     printed = scores("nearest", cache.path, "--split", "val", "--unseen-only")
     returned = evaluate("nearest", cache.path, split="val", pixels="unseen")
     assert json.loads(json.dumps(returned)) == printed
+
+
+@pytest.mark.parametrize("split", ["all", None])
+def test_every_split_is_named_as_for_open_cache(cache, split):
+    assert evaluate("nearest", cache.path, split=split)["samples"] == len(open_cache(cache.path))
