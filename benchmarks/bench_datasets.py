@@ -32,6 +32,7 @@ FILE_SIZES = {
     "stanford2d3d": (4096, 2048),
     "3d60": (512, 256),
     "gibson": (512, 256),
+    "gibson-filmic": (512, 256),
     "structured3d": (1024, 512),
     "kitti": (1242, 375),
     "nyuv2": (640, 480),

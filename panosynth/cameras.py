@@ -4,6 +4,7 @@ Axes are OpenCV's, and right-handed: x right, y down, z forward. The centre of a
 along z. Pinhole intrinsics put the centre of the top-left pixel at (0, 0).
 """
 
+import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal, NamedTuple, Self
@@ -39,7 +40,7 @@ class Camera:
 
     @classmethod
     def pinhole(cls, width: int, height: int, fx: float, fy: float, cx: float, cy: float) -> Self:
-        if not (np.isfinite([fx, fy, cx, cy]).all() and fx > 0 and fy > 0):
+        if not (all(map(math.isfinite, (fx, fy, cx, cy))) and fx > 0 and fy > 0):
             raise UserError(
                 f"Intrinsics fx={fx}, fy={fy}, cx={cx}, cy={cy} are not a camera. "
                 "Give finite values in pixels, with positive focal lengths."
