@@ -47,11 +47,11 @@ def _courses(random: np.random.Generator, rows: int, columns: int, stagger: floa
 
 
 def _planks(random: np.random.Generator) -> Weights:
-    return _courses(random, 16, random.choice([1, 2, 6]), 1)
+    return _courses(random, 16, int(random.choice([1, 2, 6])), 1)
 
 
 def _tiles(random: np.random.Generator) -> Weights:
-    return _courses(random, 4, random.choice([2, 4, 4]), 0)
+    return _courses(random, 4, int(random.choice([2, 4, 4])), 0)
 
 
 def _checks(random: np.random.Generator) -> Weights:
