@@ -16,7 +16,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from plyfile import PlyData, PlyElement
 
 from panosynth import Sample, open_cache
 from panosynth.cache.documents import Manifest
@@ -30,6 +29,7 @@ from panosynth.report.predictions import Prediction, Scored, write_predictions_p
 from panosynth.rooms import render, rooms_source
 
 from .harness import Row, seconds
+from .ply_peer import write_cloud
 
 PATTERNS = ("scanning", "grid", "uniform", "gaussian")
 ROOMS, COPIES = 250, 40
@@ -43,11 +43,8 @@ LARGE_COMMANDS = {
 TINY_COMMANDS = LARGE_COMMANDS | {"export -o FILE.ply": "room.ply", "export -o FOLDER": "room"}
 READ_SAMPLE = "import sys, panosynth; sample = panosynth.open_cache(sys.argv[1])[0]"
 PLY_SCRIPT = """
-import numpy, plyfile
-valid = sample.depth > 0
-columns = [*sample.camera.points(sample.depth)[valid].T, *sample.rgb[valid].T]
-vertices = numpy.rec.fromarrays(columns, names="x,y,z,red,green,blue")
-plyfile.PlyData([plyfile.PlyElement.describe(vertices, "vertex")]).write(f"{sys.argv[2]}/peer.ply")
+from benchmarks.ply_peer import write_cloud
+write_cloud(f"{sys.argv[2]}/peer.ply", sample.rgb, sample.depth, sample.camera)
 """
 IMAGES_SCRIPT = """
 import cv2
@@ -162,10 +159,7 @@ def functions(scratch: Path, sample: Sample) -> Iterator[Row]:
 
 
 def with_plyfile(path: Path, rgb: np.ndarray, depth: np.ndarray, camera: Camera) -> None:
-    valid = depth > 0
-    columns = [*camera.points(depth)[valid].T, *rgb[valid].T]
-    vertices = np.rec.fromarrays(columns, names="x,y,z,red,green,blue")
     with path.open("wb") as file:
-        PlyData([PlyElement.describe(vertices, "vertex")]).write(file)
+        write_cloud(file, rgb, depth, camera)
         file.flush()
         os.fsync(file.fileno())
